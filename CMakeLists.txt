@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(planted VERSION 0.1.0 LANGUAGES CXX)
+
+option(PLANTED_TESTS "Build the tests" ON)
+option(PLANTED_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Programs are relinked when the library's headers change, not whenever its code does.
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+
+# Options leaves most members to their defaults, which -Wextra would flag at each use.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno
+                    $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>
+                    $<$<BOOL:${PLANTED_WERROR}>:-Werror>)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/framework/cmake)
+include(Dependencies)
+
+add_library(planted SHARED)
+add_library(planted::planted ALIAS planted)
+include(BuiltinPlugins)
+
+add_subdirectory(framework)
+add_subdirectory(models)
+add_subdirectory(samplers)
+planted_write_builtin_registry()
+add_subdirectory(apps)
+
+if(PLANTED_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,22 @@
+file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
+foreach(source IN LISTS commands)
+  get_filename_component(name ${source} NAME_WE)
+  string(APPEND declarations "Command ${name}_command();\n")
+  string(APPEND calls "${name}_command(), ")
+endforeach()
+file(CONFIGURE OUTPUT all_commands.cpp CONTENT [[
+#include "apps/cli/command.hpp"
+
+namespace planted::cli {
+@declarations@
+std::vector<Command> all_commands() { return {@calls@}; }
+}
+]] @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(planted_cli ${sources} ${commands} ${CMAKE_CURRENT_BINARY_DIR}/all_commands.cpp)
+set_target_properties(planted_cli PROPERTIES OUTPUT_NAME planted)
+target_link_libraries(planted_cli PRIVATE planted_apps CLI11::CLI11)
+
+# Parsing a command line takes no time, and optimising CLI11 takes long.
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)

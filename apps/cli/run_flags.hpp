@@ -1,0 +1,16 @@
+#pragma once
+
+// The flags that `infer`, `compare` and `sweep` share.
+
+#include "apps/cli/command.hpp"
+#include "planted/study/request.hpp"
+
+namespace planted::cli {
+
+/// Adds the run settings, --init, --assume and --reveal.
+void add_run_flags(Command& command);
+
+/// The request that those flags describe, but for what --init and --reveal name in files.
+Request read_request(const Call& call);
+
+}  // namespace planted::cli

@@ -1,0 +1,21 @@
+# find_package, with a message that names the Debian package to install.
+macro(planted_require package debian_package)
+  find_package(${package} QUIET ${ARGN})
+  if(NOT ${package}_FOUND)
+    message(FATAL_ERROR "planted needs ${package}; on Debian or Ubuntu, install ${debian_package}")
+  endif()
+endmacro()
+
+planted_require(Boost libboost-dev CONFIG)
+planted_require(CLI11 libcli11-dev CONFIG)
+planted_require(Eigen3 libeigen3-dev CONFIG)
+planted_require(fmt libfmt-dev CONFIG)
+planted_require(hwy libhwy-dev CONFIG)
+planted_require(nlohmann_json nlohmann-json3-dev CONFIG)
+planted_require(spectra libspectra-dev CONFIG)
+planted_require(TBB libtbb-dev CONFIG)
+
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
+if(NOT RANDOM123_INCLUDE_DIR)
+  message(FATAL_ERROR "planted needs Random123; on Debian or Ubuntu, install librandom123-dev")
+endif()

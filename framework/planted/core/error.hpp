@@ -1,0 +1,24 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace planted {
+
+/// Bad input or usage. The message is one line that names the cause and its place.
+class InputError : public std::invalid_argument {
+ public:
+  template <class... Args>
+  explicit InputError(fmt::format_string<Args...> format, Args&&... args)
+      : std::invalid_argument(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// The caller asked, through its Monitor, for the work to stop.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error("interrupted") {}
+};
+
+}  // namespace planted

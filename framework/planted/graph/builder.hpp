@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "planted/graph/factor_graph.hpp"
+
+namespace planted {
+
+/// Collects the terms of −E. Each call checks its arguments and throws InputError.
+class GraphBuilder {
+ public:
+  GraphBuilder(std::size_t variables, int states);
+  explicit GraphBuilder(std::span<const int> states);
+
+  /// Couples every stored pair by scale × weights(i, j) × table, sharing the matrix. The table is
+  /// symmetric. An infinite scale allows only the states that make this term largest.
+  /// A graph has either one such call or any number of add_edge calls.
+  GraphBuilder& couple(Matrix weights, double scale, const Table& table);
+
+  /// Adds weight × table(x_i, x_j). Terms on the same pair add up.
+  GraphBuilder& add_edge(Variable i, Variable j, const Table& table, double weight = 1);
+
+  /// Adds log_weights[x_i].
+  GraphBuilder& add_field(Variable i, std::span<const double> log_weights);
+
+  /// Adds the same field to every variable, as a prior does.
+  GraphBuilder& add_field(std::span<const double> log_weights);
+
+  /// Sets Σ_(i<j) u_i u_j table(x_i, x_j). Without weights, every u_i is 1.
+  GraphBuilder& all_pairs(const Table& table, std::vector<double> weights = {});
+
+  GraphBuilder& add_constant(double log_weight);
+
+  /// Leaves the builder empty.
+  [[nodiscard]] FactorGraph build();
+
+ private:
+  struct AddedEdge {
+    Variable low;
+    Variable high;
+    std::uint32_t table;  ///< its rows are the states of `low`
+    double weight;
+  };
+
+  void require_variable(Variable i) const;
+  void require_shared(const Table& table) const;
+  std::uint32_t intern(const Table& table);
+  void merge_repeated_edges();
+  void store_edges();
+
+  FactorGraph::Terms terms_;
+  std::vector<AddedEdge> edges_;
+  std::map<Table, std::uint32_t> table_ids_;
+  std::vector<const Table*> tables_;
+};
+
+/// −E = beta (Σ_(i<j) J_ij s_i s_j + Σ_i h_i s_i).
+FactorGraph spin_graph(const Matrix& couplings, double beta, std::span<const double> fields = {});
+
+/// The fields and couplings among `kept`, which must ascend, without all-pairs term or constant.
+FactorGraph subgraph(const FactorGraph& graph, std::span<const Variable> kept);
+
+}  // namespace planted

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "planted/graph/matrix.hpp"
+#include "planted/graph/structure.hpp"
+#include "planted/graph/table.hpp"
+#include "planted/graph/types.hpp"
+
+namespace planted {
+
+/// One direction of a coupling. Its table's rows are the states of `from`.
+struct Edge {
+  Variable from = 0;
+  Variable to = 0;
+  double weight = 0;
+  const Table* table = nullptr;
+
+  [[nodiscard]] double log_weight(int from_state, int to_state) const {
+    return weight * (*table)(from_state, to_state);
+  }
+
+  bool operator==(const Edge&) const = default;
+};
+
+/// The term Σ_(i<j) u_i u_j U(x_i, x_j), over all pairs whether coupled or not.
+struct AllPairs {
+  Table table;                  ///< U: symmetric and finite
+  std::vector<double> weights;  ///< u: one per variable
+};
+
+/// A pairwise distribution P(x) ∝ exp(−E(x)), with
+///
+///     −E(x) = Σ_i h_i(x_i) + Σ_(ij) w_ij T_ij(x_i, x_j) + Σ_(i<j) u_i u_j U(x_i, x_j) + constant.
+///
+/// Immutable, cheap to copy and safe to share between threads. GraphBuilder makes one.
+class FactorGraph {
+ public:
+  [[nodiscard]] std::size_t size() const { return terms_->states.size(); }
+  [[nodiscard]] int states(Variable i) const { return terms_->states[i]; }
+  [[nodiscard]] int max_states() const { return terms_->max_states; }
+  [[nodiscard]] std::size_t edge_count() const { return terms_->couplings->pairs(); }
+  [[nodiscard]] std::size_t degree(Variable i) const { return terms_->couplings->degree(i); }
+
+  /// h_i(state), which may be `forbidden`.
+  [[nodiscard]] double field(Variable i, int state) const {
+    const auto& fields = terms_->fields;
+    return fields.empty() ? 0 : fields[(std::size_t{i} * terms_->max_states) + state];
+  }
+
+  /// The k-th edge out of variable i; neighbours ascend with k.
+  [[nodiscard]] Edge edge(Variable i, std::size_t k) const {
+    const SymmetricMatrix& matrix = *terms_->couplings;
+    if (matrix.is_dense()) {
+      const auto j = static_cast<Variable>(k < i ? k : k + 1);
+      return make_edge(i, j, matrix.dense_row(i)[j], 0);
+    }
+    const std::size_t slot = matrix.rows().offsets[i] + k;
+    return make_edge(i, matrix.rows().columns[slot], matrix.rows().values[slot],
+                     terms_->table_of_slot.empty() ? 0 : terms_->table_of_slot[slot]);
+  }
+
+  /// Calls visit(edge) for each edge out of variable i.
+  template <class Visit>
+  void for_each_neighbor(Variable i, Visit visit) const {
+    for (std::size_t k = 0, count = degree(i); k < count; ++k) visit(edge(i, k));
+  }
+
+  /// Calls visit(edge) once per coupling, with from < to, ordered by `from` and then `to`.
+  template <class Visit>
+  void for_each_edge(Visit visit) const {
+    for (Variable i = 0; i < size(); ++i) {
+      for_each_neighbor(i, [&](const Edge& out) {
+        if (out.to > i) visit(out);
+      });
+    }
+  }
+
+  /// The adjacency, for kernels: unless the scale is infinite, w_ij = scale() × couplings()(i, j).
+  [[nodiscard]] const Matrix& couplings() const { return terms_->couplings; }
+  [[nodiscard]] double scale() const { return terms_->scale; }
+
+  /// The distinct tables. If there is only one, it is symmetric and every edge has it.
+  [[nodiscard]] std::span<const Table> tables() const { return terms_->tables; }
+
+  [[nodiscard]] const std::optional<AllPairs>& all_pairs() const { return terms_->all_pairs; }
+  [[nodiscard]] double constant() const { return terms_->constant; }
+  [[nodiscard]] const Structure& structure() const { return terms_->structure; }
+
+  /// Found on first use.
+  [[nodiscard]] const Components& components() const;
+
+  /// The same graph, with every other state of the pinned variables forbidden.
+  [[nodiscard]] FactorGraph pinned(std::span<const Pin> pins) const;
+
+ private:
+  friend class GraphBuilder;
+
+  struct Terms {
+    std::vector<State> states;
+    int max_states = 0;
+    std::vector<double> fields;  ///< size × max_states, or empty
+    Matrix couplings;
+    double scale = 1;
+    std::vector<Table> tables;
+    std::vector<std::uint32_t> table_of_slot;
+    /// An infinite scale is held as three tables, for negative, zero and positive entries.
+    bool table_by_sign = false;
+    std::optional<AllPairs> all_pairs;
+    double constant = 0;
+    Structure structure;
+  };
+  struct LazyComponents;
+
+  explicit FactorGraph(Terms terms);
+
+  [[nodiscard]] Edge make_edge(Variable i, Variable j, double entry, std::size_t table) const {
+    if (terms_->table_by_sign) {
+      return {i, j, 1, &terms_->tables[std::size_t{entry >= 0} + std::size_t{entry > 0}]};
+    }
+    return {i, j, terms_->scale * entry, &terms_->tables[table]};
+  }
+
+  std::shared_ptr<const Terms> terms_;
+  std::shared_ptr<LazyComponents> components_;
+};
+
+}  // namespace planted

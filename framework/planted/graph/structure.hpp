@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "planted/graph/types.hpp"
+
+namespace planted {
+
+class FactorGraph;
+
+/// What is special about a graph. It is worked out once, and picks the kernel.
+struct Structure {
+  bool same_states = false;         ///< all variables have equally many states
+  bool binary = false;              ///< all have two
+  bool complete = false;            ///< the couplings are a dense matrix
+  bool equal_magnitudes = false;    ///< sparse, and all |w_ij| are equal
+  bool potts = false;               ///< one table, which depends only on whether states are equal
+  bool has_fields = false;          ///< some h_i(x) is not zero
+  bool hard_fields = false;         ///< some state is forbidden, as for a pinned variable
+  bool hard_couplings = false;      ///< some pair of states is forbidden
+  bool infinite_couplings = false;  ///< the scale is infinite, so the energy has no finite value
+
+  /// If there is one table and it is T(a, b) = v_a v_b, these are the v; otherwise empty.
+  std::vector<double> product_values;
+
+  /// The largest of the known groups that leaves the energy unchanged.
+  Symmetry symmetry = Symmetry::None;
+};
+
+Structure find_structure(const FactorGraph& graph);
+
+/// Whether every relabelling in the group leaves every term of the energy unchanged.
+bool is_invariant(const FactorGraph& graph, Symmetry symmetry);
+
+/// Connected components of the couplings; the all-pairs term is not counted as a connection.
+struct Components {
+  std::vector<std::uint32_t> of;     ///< each variable's component, numbered by first variable
+  std::vector<std::uint32_t> sizes;  ///< each component's number of variables
+  std::uint32_t largest = 0;
+
+  [[nodiscard]] std::size_t count() const { return sizes.size(); }
+};
+
+Components find_components(const FactorGraph& graph);
+
+}  // namespace planted

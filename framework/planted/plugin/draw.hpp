@@ -1,0 +1,29 @@
+#pragma once
+
+// The random objects that generators are made of.
+
+#include <functional>
+#include <span>
+
+#include "planted/core/random.hpp"
+#include "planted/graph/matrix.hpp"
+
+namespace planted {
+
+/// Independent and uniform over the states.
+Labels draw_labels(std::size_t n, int states, Rng& rng);
+
+/// Independent, each state with its probability.
+Labels draw_labels(std::size_t n, std::span<const double> probabilities, Rng& rng);
+
+/// Visits each pair i < j with the given probability, in time linear in n and the pairs visited.
+/// Its entry is value(i, j); zero leaves it out, which thins the graph.
+Matrix draw_sparse(std::size_t n, double probability, Rng& rng,
+                   const std::function<double(Variable, Variable)>& value);
+
+/// x xᵀ/√n plus symmetric Gaussian noise of the given variance per entry, for x_i =
+/// values[labels[i]]. Without `diagonal`, the diagonal is zero.
+Matrix draw_spiked(std::span<const State> labels, std::span<const double> values, double variance,
+                   bool diagonal, Rng& rng);
+
+}  // namespace planted

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planted/core/random.hpp"
+#include "planted/plugin/parameters.hpp"
+#include "planted/plugin/problem.hpp"
+#include "planted/plugin/theory_input.hpp"
+
+namespace planted {
+
+/// What was seen.
+struct Observation {
+  Matrix matrix;
+  std::vector<double> fields;  ///< one number per variable, or empty
+
+  /// Instead of a matrix: data that are a factor graph already, and need no model.
+  std::optional<FactorGraph> graph;
+
+  [[nodiscard]] std::size_t size() const { return graph ? graph->size() : matrix->size(); }
+};
+
+/// An observation and what is known about it. A model fills in only the first two members.
+struct Instance {
+  Observation observation;
+  Labels truth;  ///< empty when unknown
+
+  std::string source;  ///< the file or folder it came from; empty if drawn or given in memory
+  std::string model;   ///< empty for a plain factor graph
+  Parameters parameters;
+  std::optional<std::uint64_t> seed;  ///< that drew it
+  std::vector<std::string> nodes;     ///< names from the user's file, or empty
+  std::vector<Pin> evidence;          ///< states that are given as part of the data
+  std::vector<std::string> notes;     ///< for example what a reader merged or dropped
+};
+
+/// A planted model. It yields data and nothing else, so it gets every method for free.
+struct Model {
+  std::string name;
+  std::string summary;  ///< one line
+  ParameterTable parameters;
+
+  /// Optional. Sets parameters whose default depends on others or on the data, and throws
+  /// InputError for a bad combination. `data` is null when an instance is about to be drawn.
+  std::function<void(Parameters&, const Observation* data)> complete;
+
+  /// Optional: a model without it only reads data.
+  std::function<Instance(const Parameters&, Rng&)> generate;
+
+  std::function<Problem(const Parameters&, const Observation&)> posterior;
+
+  /// Optional.
+  std::function<TheoryInput(const Parameters&)> theory;
+
+  bool takes_fields = false;  ///< whether `posterior` reads Observation::fields
+};
+
+}  // namespace planted

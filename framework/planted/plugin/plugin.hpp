@@ -1,0 +1,34 @@
+#pragma once
+
+// All that a model needs to include.
+
+#include "planted/core/error.hpp"       // IWYU pragma: export
+#include "planted/graph/builder.hpp"    // IWYU pragma: export
+#include "planted/plugin/draw.hpp"      // IWYU pragma: export
+#include "planted/plugin/registry.hpp"  // IWYU pragma: export
+
+namespace planted {
+
+/// Raised in each release that changes a type which plugins see.
+inline constexpr int plugin_abi = 1;
+
+}  // namespace planted
+
+/// Opens the function that registers a file's models and methods, outside any namespace:
+///
+///     PLANTED_PLUGIN(registry) { registry.add(planted::Model{…}); }
+///
+/// In the tree, the build names that function and lists the calls. Outside it, the loader finds
+/// two C entry points, and asks the first before it touches a C++ type.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a parameter's name
+#ifdef PLANTED_BUILTIN
+#define PLANTED_PLUGIN(registry) void PLANTED_BUILTIN(planted::Registry& registry)
+#else
+#define PLANTED_PLUGIN(registry)                                          \
+  extern "C" [[gnu::visibility("default")]] int planted_plugin_abi() {    \
+    return planted::plugin_abi;                                           \
+  }                                                                       \
+  extern "C" [[gnu::visibility("default")]] void planted_plugin_register( \
+      planted::Registry& registry)
+#endif
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "planted/graph/types.hpp"
+
+namespace planted {
+
+/// One probability per variable and state. Variables with fewer states have trailing zeros.
+class Marginals {
+ public:
+  Marginals() = default;
+  Marginals(std::size_t variables, int states) : states_(states), values_(variables * states) {}
+
+  [[nodiscard]] bool empty() const { return values_.empty(); }
+  [[nodiscard]] std::size_t size() const { return values_.size() / states_; }
+  [[nodiscard]] int states() const { return static_cast<int>(states_); }
+  [[nodiscard]] std::span<const double> values() const { return values_; }
+
+  std::span<double> operator[](std::size_t i) { return {&values_[i * states_], states_}; }
+  std::span<const double> operator[](std::size_t i) const {
+    return {&values_[i * states_], states_};
+  }
+
+  bool operator==(const Marginals&) const = default;
+
+ private:
+  std::size_t states_ = 1;
+  std::vector<double> values_;
+};
+
+/// What the chains say about one watched quantity. One that never moved has only a mean.
+struct Diagnostic {
+  std::string name;  ///< "energy", "overlap" (with the chains' own reference) or "site 12"
+  double mean = 0;
+  std::optional<double> error;  ///< the Monte Carlo standard error of the mean
+  std::optional<double> r_hat;
+  std::optional<double> ess;  ///< bulk
+  std::optional<double> ess_tail;
+  std::optional<double> autocorrelation_time;  ///< integrated, in sweeps
+};
+
+/// What only a run of Markov chains has.
+struct ChainSummary {
+  int chains = 0;
+  double burn_in = 0;           ///< in sweeps, per chain
+  double sweeps = 0;            ///< kept, per chain
+  std::optional<double> r_hat;  ///< the worst of `watched`; infinite if chains froze apart
+  std::optional<double> ess;    ///< the smallest; absent if a chain never moved
+  std::optional<double> ess_tail;
+  std::optional<double> autocorrelation_time;  ///< the longest
+  std::optional<double> marginal_error;        ///< the largest error of a watched marginal
+  std::optional<double> acceptance;            ///< the share of updates that changed a state
+  /// Sweeps until the chains' mean energy and overlap first reach their equilibrium range.
+  std::optional<double> thermalization;
+  std::vector<Diagnostic> watched;  ///< energy, overlap, then the sites
+};
+
+/// Eigenpairs, the informative one first.
+struct Eigenpairs {
+  std::vector<double> values;
+  std::vector<std::vector<double>> vectors;  ///< of unit length
+  double residual = 0;                       ///< the largest ‖Av − λv‖
+  std::vector<double> spectrum;              ///< all eigenvalues, ascending, when asked for
+};
+
+/// A finding that only one method has. It goes into the JSON under its name.
+struct Detail {
+  std::string name;
+  std::variant<std::int64_t, double, std::string, std::vector<double>,
+               std::vector<std::pair<Variable, Variable>>>
+      value;
+};
+
+/// What any method returns. It sets what it knows and leaves the rest empty.
+struct Result {
+  Marginals marginals;
+  bool aligned = false;  ///< the marginals are given up to the problem's symmetry
+  Labels estimate;       ///< if left empty, `infer` takes the most probable states
+
+  std::optional<double> energy;  ///< the posterior mean
+  std::optional<double> energy_error;
+  std::optional<double> best_energy;
+  std::optional<double> log_z;
+  std::optional<double> log_z_error;
+
+  /// P(x_i = x_j) per edge, in the order of FactorGraph::for_each_edge, when asked for.
+  std::vector<double> edge_agreement;
+
+  std::optional<Eigenpairs> eigenpairs;
+  std::optional<ChainSummary> chains;
+  std::vector<Detail> details;
+
+  bool converged = true;
+  bool fixed_length = false;  ///< the caller chose where to stop, so not converging is no failure
+  bool interrupted = false;
+  std::string advice;              ///< if not converged: why, and what to try
+  std::vector<std::string> notes;  ///< one line each
+
+  std::uint64_t updates = 0;  ///< attempted single-site updates over all chains, or messages
+  double seconds = 0;         ///< set by `infer`
+  std::string kernel;         ///< the kernel and instruction set that ran
+};
+
+}  // namespace planted

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+namespace planted {
+
+/// Y = x xᵀ/√n + noise of variance delta, with the x_i drawn from a discrete prior.
+struct RankOnePrior {
+  std::vector<double> values;
+  std::vector<double> probabilities;
+  double delta = 0;
+};
+
+/// Products of spins on a sparse random graph, each flipped with probability rho.
+struct SignChannel {
+  double mean_degree = 0;
+  double rho = 0;
+};
+
+/// Equal groups on a sparse random graph, with mean degree (c_in + (groups − 1) c_out)/groups.
+struct BlockChannel {
+  int groups = 2;
+  double c_in = 0;
+  double c_out = 0;
+};
+
+/// The plain data from which large-n predictions follow.
+using TheoryInput = std::variant<RankOnePrior, SignChannel, BlockChannel>;
+
+}  // namespace planted

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+
+#include "planted/inference/scores.hpp"
+#include "planted/plugin/registry.hpp"
+#include "planted/study/request.hpp"
+#include "planted/study/trace.hpp"
+
+namespace planted {
+
+/// An instance's posterior as a request wants it. Several methods can share one.
+struct Posed {
+  Problem problem;
+  Parameters assumed;
+  Parameters learned;
+  std::size_t revealed = 0;  ///< the number of labels given away
+  std::vector<std::string> notes;
+};
+
+/// Applies assumed parameters, learns missing ones, and pins evidence and revealed labels.
+Posed pose(const Registry& registry, const Instance& instance, const Request& request);
+
+/// A method's answer on an instance, with enough to repeat it.
+struct Inference {
+  Posed posed;
+  std::string method;
+  Parameters options;   ///< the method's own
+  Parameters settings;  ///< the run settings that were given, with `init` and `reveal`
+  std::uint64_t seed = 0;
+  Result result;
+  Scores scores;
+  Trace trace;
+
+  /// The method was left to decide when to stop, and reached no trustworthy answer.
+  [[nodiscard]] bool failed() const { return !result.converged && !result.fixed_length; }
+};
+
+/// Runs a method and scores it. Throws InputError if the method refuses the problem.
+Inference infer(const Registry& registry, const Instance& instance, const Request& request);
+
+/// The same on a problem that is already posed.
+Inference infer(const Registry& registry, const Instance& instance, const Posed& posed,
+                const Request& request);
+
+}  // namespace planted

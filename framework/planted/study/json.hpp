@@ -1,0 +1,23 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "planted/study/infer.hpp"
+
+namespace planted {
+
+using Json = nlohmann::ordered_json;
+
+Json to_json(const Parameters& parameters);
+
+/// Every key of a result but the per-variable arrays.
+Json summary_json(const Instance& instance, const Inference& inference);
+
+/// Strict JSON on one line: null for what is not finite, U+FFFD for bytes that are not UTF-8.
+std::string json_text(const Json& json);
+
+/// The text of `summary`, an object, followed by the per-variable arrays.
+std::string with_arrays(const Json& summary, const Instance& instance, const Inference& inference);
+
+}  // namespace planted

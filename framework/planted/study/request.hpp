@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planted/plugin/registry.hpp"
+#include "planted/study/trace.hpp"
+
+namespace planted {
+
+/// Everything that `infer` can be asked.
+struct Request {
+  /// `name[:key=value,…]`. Any method takes `init=…`, which overrides `init` below.
+  std::string method = "heat-bath";
+
+  /// `infer` fills in `method` and `registry`, and `starts` unless they are given.
+  Options options;
+
+  /// "random", "planted", or a method from whose estimate half the chains start.
+  std::string init = "random";
+
+  /// The model's parameters that the analysis takes to differ from the instance's own.
+  Assignments assumed;
+
+  double reveal_share = 0;    ///< of the true labels, chosen by the seed
+  std::vector<Pin> revealed;  ///< labels known in any other way
+  std::optional<TraceRequest> trace;
+  int threads = 0;  ///< 0 is every core
+};
+
+/// The settings that the command takes as flags and Python as keywords: seed, threads, chains,
+/// sweeps, burn-in, steps, burn-in-steps and max-updates.
+const ParameterTable& run_settings();
+
+/// A request with those settings. Without a seed it gets a fresh one.
+Request make_request(const Parameters& settings);
+
+/// Parameters::parse, which also tells a user who typed a run setting there that it is a flag.
+Parameters parse_parameters(const ParameterTable& table, const Assignments& given,
+                            std::string_view owner);
+
+/// A parsed `name[:key=value,…]`.
+struct MethodChoice {
+  const Method* method = nullptr;
+  Parameters options;
+  std::optional<std::string> init;
+};
+
+MethodChoice choose_method(const Registry& registry, std::string_view text);
+
+}  // namespace planted

@@ -10,5 +10,8 @@ target_link_libraries(planted
   PUBLIC fmt::fmt
   PRIVATE Boost::headers Eigen3::Eigen hwy::hwy nlohmann_json::nlohmann_json Spectra::Spectra
           TBB::tbb ${CMAKE_DL_LIBS})
+# SSSE3 is superseded, and SVE's vectors cannot be class members; NEON serves those processors.
+target_compile_definitions(planted PUBLIC
+  "$<BUILD_INTERFACE:HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)>")
 set_property(SOURCE planted/core/version.cpp TARGET_DIRECTORY planted APPEND
              PROPERTY COMPILE_DEFINITIONS PLANTED_VERSION="${PROJECT_VERSION}")

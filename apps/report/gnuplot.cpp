@@ -1,0 +1,105 @@
+#include "apps/report/gnuplot.hpp"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "apps/report/script.hpp"
+#include "apps/report/text.hpp"
+#include "planted/core/error.hpp"
+#include "planted/io/files.hpp"
+
+namespace planted::report {
+namespace {
+
+/// A file without a name. Unlike a pipe, it neither fills up nor breaks when gnuplot stops early.
+class Spool {
+ public:
+  explicit Spool(std::string_view content = "") {
+    if (!file_ || std::fwrite(content.data(), 1, content.size(), file_.get()) != content.size() ||
+        std::fseek(file_.get(), 0, SEEK_SET) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write a temporary file");
+    }
+  }
+
+  [[nodiscard]] int descriptor() const { return fileno(file_.get()); }
+
+  [[nodiscard]] std::string content() const {
+    std::string text(lseek(descriptor(), 0, SEEK_END), '\0');
+    if (pread(descriptor(), text.data(), text.size(), 0) != std::ssize(text)) {
+      throw std::system_error(errno, std::generic_category(), "cannot read a temporary file");
+    }
+    return text;
+  }
+
+ private:
+  struct Close {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+
+  std::unique_ptr<std::FILE, Close> file_{std::tmpfile()};
+};
+
+pid_t start_gnuplot(const Spool& input, const Spool& output, const Spool& errors) {
+  posix_spawn_file_actions_t streams;
+  posix_spawn_file_actions_init(&streams);
+  posix_spawn_file_actions_adddup2(&streams, input.descriptor(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&streams, output.descriptor(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&streams, errors.descriptor(), STDERR_FILENO);
+  // In a process group of its own, Ctrl-C reaches only us, and is not mistaken for a failure.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+  std::string program = "gnuplot";
+  std::string ignore_user_settings = "--default-settings";
+  const std::array<char*, 3> words{program.data(), ignore_user_settings.data(), nullptr};
+  pid_t child = 0;
+  const int failure = posix_spawnp(&child, words[0], &streams, &attributes, words.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&streams);
+  if (failure != 0) {
+    throw InputError("figures need gnuplot ({}); on Debian or Ubuntu, install gnuplot-nox",
+                     std::generic_category().message(failure));
+  }
+  return child;
+}
+
+}  // namespace
+
+void require_gnuplot() { render_svg({}); }
+
+std::string render_svg(const Figure& figure) {
+  const Spool script(standalone_script(figure));
+  const Spool output;
+  const Spool errors;
+  const pid_t child = start_gnuplot(script, output, errors);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  std::string svg = output.content();
+  if (status != 0 || svg.find("</svg>") == std::string::npos) {
+    std::string message = errors.content();
+    message.erase(message.find_last_not_of(" \n") + 1);
+    throw std::runtime_error(fmt::format("gnuplot could not draw {}: {}", file_stem(figure.name),
+                                         one_line(message.substr(message.rfind('\n') + 1))));
+  }
+  return svg;
+}
+
+std::string write_figure(const Figure& figure, const std::filesystem::path& folder) {
+  std::string svg = render_svg(figure);
+  const std::string stem = file_stem(figure.name);
+  write_file(folder / (stem + ".csv"), figure_csv(figure));
+  write_file(folder / (stem + ".gp"), figure_script(figure));
+  write_file(folder / (stem + ".svg"), svg);
+  return svg;
+}
+
+}  // namespace planted::report

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "apps/report/figure.hpp"
+
+namespace planted::report {
+
+/// Throws InputError, naming the package, if gnuplot cannot be run. Call it before long work.
+void require_gnuplot();
+
+/// The figure as an SVG document. It leaves no file, and may be called from several threads.
+std::string render_svg(const Figure& figure);
+
+/// Writes NAME.svg, NAME.csv and NAME.gp, which redraws the first from the second. Returns the SVG.
+std::string write_figure(const Figure& figure, const std::filesystem::path& folder);
+
+}  // namespace planted::report

@@ -60,6 +60,9 @@ class SymmetricMatrix {
   /// Empty when the whole diagonal is zero.
   [[nodiscard]] std::span<const double> diagonal() const { return diagonal_; }
 
+  /// Σ_(i<j) of the squared entries.
+  [[nodiscard]] double sum_of_squares() const { return sum_of_squares_; }
+
   /// Any entry, the diagonal included.
   [[nodiscard]] double operator()(Variable i, Variable j) const;
 
@@ -88,11 +91,14 @@ class SymmetricMatrix {
  private:
   SymmetricMatrix() = default;
 
+  static Matrix share(SymmetricMatrix matrix, std::vector<double> diagonal);
+
   std::size_t size_ = 0;
   std::size_t stride_ = 0;
   Buffer<float> dense_;
   Rows rows_;
   std::vector<double> diagonal_;
+  double sum_of_squares_ = 0;
 };
 
 /// Sparse, without diagonal, ±1 where `matrix` is not zero. Shares `matrix` if it is that already.

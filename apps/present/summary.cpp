@@ -1,0 +1,1 @@
+#include "apps/present/summary.hpp"

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "planted/study/infer.hpp"
+
+namespace planted::present {
+
+/// For example "cards n=1000 delta=0.5", with the file if there is one.
+std::string describe(const Instance& instance);
+
+/// A short account of a result, one finding a line.
+std::string summary(const Instance& instance, const Inference& inference);
+
+}  // namespace planted::present

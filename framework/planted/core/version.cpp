@@ -1,0 +1,7 @@
+#include "planted/core/version.hpp"
+
+namespace planted {
+
+std::string_view version() { return PLANTED_VERSION; }
+
+}  // namespace planted

@@ -1,0 +1,51 @@
+#include "planted/graph/factor_graph.hpp"
+
+#include <mutex>
+
+#include "planted/core/error.hpp"
+
+namespace planted {
+
+struct FactorGraph::LazyComponents {
+  std::once_flag found;
+  Components value;
+};
+
+FactorGraph::FactorGraph(Terms terms) : components_(std::make_shared<LazyComponents>()) {
+  const auto held = std::make_shared<Terms>(std::move(terms));
+  terms_ = held;
+  held->structure = find_structure(*this);
+  if (!held->structure.hard_fields) return;
+  for (Variable i = 0; i < size(); ++i) {
+    int state = 0;
+    while (state < states(i) && field(i, state) == forbidden) ++state;
+    if (state == states(i)) {
+      throw InputError("no state is possible: every state of variable {} is forbidden", i);
+    }
+  }
+}
+
+const Components& FactorGraph::components() const {
+  std::call_once(components_->found, [&] { components_->value = find_components(*this); });
+  return components_->value;
+}
+
+FactorGraph FactorGraph::pinned(std::span<const Pin> pins) const {
+  if (pins.empty()) return *this;
+  Terms terms = *terms_;
+  terms.fields.resize(size() * max_states());
+  for (const auto& [i, state] : pins) {
+    if (i >= size()) throw InputError("cannot fix variable {}: there are only {}", i, size());
+    if (state >= states(i)) {
+      throw InputError("cannot fix variable {} to state {}: it has only {}", i, state, states(i));
+    }
+    for (int other = 0; other < states(i); ++other) {
+      if (other != state) terms.fields[(std::size_t{i} * max_states()) + other] = forbidden;
+    }
+  }
+  FactorGraph graph(std::move(terms));
+  graph.components_ = components_;
+  return graph;
+}
+
+}  // namespace planted

@@ -1,0 +1,213 @@
+#include "planted/graph/matrix.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "planted/core/error.hpp"
+#include "planted/core/parallel.hpp"
+
+namespace planted {
+namespace {
+
+using Entry = SymmetricMatrix::Entry;
+using Rows = SymmetricMatrix::Rows;
+
+void require_size(std::size_t n) {
+  if (n == 0 || n > max_variables) {
+    throw InputError("a matrix must have from 1 to {} rows, not {}", max_variables, n);
+  }
+}
+
+[[noreturn]] void refuse_entry(std::size_t i, std::size_t j, double value) {
+  throw InputError("entry ({}, {}) of the matrix is {}, not a finite number", i, j, value);
+}
+
+template <class Number>
+double squared_norm(std::span<const Number> values) {
+  return std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(),
+                               [](double value) { return value * value; });
+}
+
+// Both triangles, each row in the order of `entries`.
+Rows scatter(std::size_t n, std::span<const Entry> entries, std::vector<double>& diagonal) {
+  Rows rows;
+  // Counted two places up, so that filling moves each row's start into its final place.
+  rows.offsets.resize(n + 2);
+  for (const auto& [i, j, value] : entries) {
+    if (i >= n || j >= n) throw InputError("entry ({}, {}) lies outside {} rows", i, j, n);
+    if (!std::isfinite(value)) refuse_entry(i, j, value);
+    if (i == j) {
+      diagonal.resize(n);
+      diagonal[i] += value;
+    } else {
+      ++rows.offsets[i + 2];
+      ++rows.offsets[j + 2];
+    }
+  }
+  std::partial_sum(rows.offsets.begin(), rows.offsets.end(), rows.offsets.begin());
+  rows.columns.resize(rows.offsets.back());
+  rows.values.resize(rows.offsets.back());
+  const auto place = [&](Variable row, Variable column, double value) {
+    const std::size_t slot = rows.offsets[row + 1]++;
+    rows.columns[slot] = column;
+    rows.values[slot] = value;
+  };
+  for (const auto& [i, j, value] : entries) {
+    if (i == j) continue;
+    place(i, j, value);
+    place(j, i, value);
+  }
+  rows.offsets.pop_back();
+  return rows;
+}
+
+// Stable, so that both triangles add their repeats in the same order.
+void sort_row(Rows& rows, std::size_t begin, std::size_t end, std::vector<Entry>& scratch) {
+  scratch.clear();
+  for (std::size_t k = begin; k < end; ++k) scratch.push_back({0, rows.columns[k], rows.values[k]});
+  std::ranges::stable_sort(scratch, {}, &Entry::column);
+  for (std::size_t k = begin; k < end; ++k) {
+    rows.columns[k] = scratch[k - begin].column;
+    rows.values[k] = scratch[k - begin].value;
+  }
+}
+
+void sort_and_merge(Rows& rows) {
+  std::vector<Entry> scratch;
+  std::size_t kept = 0;
+  for (std::size_t i = 0, k = 0; i + 1 < rows.offsets.size(); ++i) {
+    const std::size_t end = rows.offsets[i + 1];
+    if (!std::is_sorted(rows.columns.data() + k, rows.columns.data() + end)) {
+      sort_row(rows, k, end, scratch);
+    }
+    while (k < end) {
+      const Variable column = rows.columns[k];
+      double sum = rows.values[k++];
+      while (k < end && rows.columns[k] == column) sum += rows.values[k++];
+      if (sum == 0) continue;
+      rows.columns[kept] = column;
+      rows.values[kept++] = sum;
+    }
+    rows.offsets[i + 1] = static_cast<std::uint32_t>(kept);
+  }
+  rows.columns.resize(kept);
+  rows.values.resize(kept);
+}
+
+// Applies `map`, which keeps zero and nothing else at zero, off the diagonal.
+Matrix sparse_image(const Matrix& matrix, double (*map)(double)) {
+  if (!matrix->is_dense() && matrix->diagonal().empty() &&
+      std::ranges::all_of(matrix->rows().values, [&](double v) { return map(v) == v; })) {
+    return matrix;
+  }
+  Rows rows;
+  rows.offsets.push_back(0);
+  for (Variable i = 0; i < matrix->size(); ++i) {
+    matrix->for_each_in_row(i, [&](Variable j, double value) {
+      if (value == 0) return;
+      rows.columns.push_back(j);
+      rows.values.push_back(map(value));
+    });
+    rows.offsets.push_back(static_cast<std::uint32_t>(rows.columns.size()));
+  }
+  return SymmetricMatrix::sparse(std::move(rows));
+}
+
+}  // namespace
+
+Matrix SymmetricMatrix::share(SymmetricMatrix matrix, std::vector<double> diagonal) {
+  if (std::ranges::any_of(diagonal, [](double value) { return value != 0; })) {
+    matrix.diagonal_ = std::move(diagonal);
+  }
+  return std::make_shared<const SymmetricMatrix>(std::move(matrix));
+}
+
+Matrix SymmetricMatrix::sparse(std::size_t n, std::span<const Entry> entries) {
+  require_size(n);
+  if (entries.size() > max_pairs) {
+    throw InputError("a sparse matrix holds at most {} pairs, not {}", max_pairs, entries.size());
+  }
+  require_memory((4.0 * n) + (24.0 * entries.size()), fmt::format("a matrix of {} rows", n));
+  std::vector<double> diagonal;
+  Rows rows = scatter(n, entries, diagonal);
+  sort_and_merge(rows);
+  return sparse(std::move(rows), std::move(diagonal));
+}
+
+Matrix SymmetricMatrix::sparse(Rows rows, std::vector<double> diagonal) {
+  SymmetricMatrix matrix;
+  matrix.size_ = rows.offsets.size() - 1;
+  require_size(matrix.size_);
+  matrix.sum_of_squares_ = squared_norm<double>(rows.values) / 2;
+  matrix.rows_ = std::move(rows);
+  return share(std::move(matrix), std::move(diagonal));
+}
+
+Matrix SymmetricMatrix::dense(std::size_t n,
+                              const std::function<void(Variable, std::span<float>)>& fill) {
+  require_size(n);
+  require_memory(4.0 * n * n, fmt::format("a dense {0}×{0} matrix", n));
+  SymmetricMatrix matrix;
+  matrix.size_ = n;
+  const std::size_t stride = matrix.stride_ = round_up(n, row_padding);
+  matrix.dense_.resize(n * stride);
+  float* data = matrix.dense_.data();
+
+  std::vector<double> diagonal(n);
+  std::vector<double> squares(n);
+  constexpr std::size_t band = 32;
+  parallel_ranges(n, band, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      const std::span row(&data[(i * stride) + i], n - i);
+      fill(static_cast<Variable>(i), row);
+      squares[i] = squared_norm<float>(row.subspan(1));
+      for (std::size_t k = 0; !std::isfinite(squares[i] + row[0]); ++k) {
+        if (!std::isfinite(row[k])) refuse_entry(i, i + k, row[k]);
+      }
+      diagonal[i] = std::exchange(row[0], 0.0F);
+    }
+    // Mirrored while the band is still in cache, and in whole cache lines.
+    for (std::size_t j = begin + 1; j < n; ++j) {
+      for (std::size_t i = begin; i < std::min(j, end); ++i) {
+        data[(j * stride) + i] = data[(i * stride) + j];
+      }
+    }
+  });
+  matrix.sum_of_squares_ = std::accumulate(squares.begin(), squares.end(), 0.0);
+  return share(std::move(matrix), std::move(diagonal));
+}
+
+double SymmetricMatrix::operator()(Variable i, Variable j) const {
+  if (i == j) return diagonal_.empty() ? 0 : diagonal_[i];
+  if (is_dense()) return dense_row(i)[j];
+  const Variable* columns = rows_.columns.data();
+  const Variable* end = columns + rows_.offsets[i + 1];
+  const Variable* found = std::lower_bound(columns + rows_.offsets[i], end, j);
+  return found != end && *found == j ? rows_.values[found - columns] : 0;
+}
+
+Matrix signs(const Matrix& matrix) {
+  return sparse_image(matrix, [](double value) { return std::copysign(1.0, value); });
+}
+
+Matrix pattern(const Matrix& matrix) {
+  return sparse_image(matrix, [](double /*value*/) { return 1.0; });
+}
+
+Matrix submatrix(const SymmetricMatrix& matrix, std::span<const Variable> kept) {
+  std::vector<Entry> entries;
+  for (Variable row = 0; row < kept.size(); ++row) {
+    entries.push_back({row, row, matrix(kept[row], kept[row])});
+    matrix.for_each_in_row(kept[row], [&](Variable j, double value) {
+      const auto found = std::lower_bound(kept.begin() + row, kept.end(), j);
+      if (found != kept.end() && *found == j) {
+        entries.push_back({row, static_cast<Variable>(found - kept.begin()), value});
+      }
+    });
+  }
+  return SymmetricMatrix::sparse(kept.size(), entries);
+}
+
+}  // namespace planted

@@ -1,0 +1,48 @@
+// The cards game: Y = s sᵀ/√n + W, with symmetric Gaussian noise of variance Δ in each entry.
+
+#include <cmath>
+
+#include "planted/plugin/plugin.hpp"
+
+namespace {
+
+using namespace planted;
+
+Instance generate(const Parameters& p, Rng& rng) {
+  Labels truth = draw_labels(p.integer("n"), 2, rng);
+  Matrix y = draw_spiked(truth, spin_values(), p.real("delta"), p.flag("diagonal"), rng);
+  return {.observation = {std::move(y)}, .truth = std::move(truth)};
+}
+
+Problem posterior(const Parameters& p, const Observation& data) {
+  const auto n = static_cast<double>(data.size());
+  const double delta = p.real("delta");
+  const double pairs = n * (n - 1) / 2;
+  return {
+      .graph = spin_graph(data.matrix, 1 / (delta * std::sqrt(n))),
+      .observed = data.matrix,
+      .values = spin_values(),
+      .symmetry = Symmetry::Flip,
+      .log_normalizer =
+          -((data.matrix->sum_of_squares() + (pairs / n)) / delta + pairs * std::log(delta)) / 2};
+}
+
+TheoryInput theory(const Parameters& p) {
+  return RankOnePrior{spin_values(), {0.5, 0.5}, p.real("delta")};
+}
+
+}  // namespace
+
+PLANTED_PLUGIN(registry) {
+  registry.add(Model{
+      .name = "cards",
+      .summary = "hidden ±1 cards, with every product of two seen through Gaussian noise",
+      .parameters =
+          {Parameter::integer("n", 1000, {1, max_variables}, "number of cards").generator_only(),
+           Parameter::real("delta", 0.5, {0, infinity}, "variance of the noise").learnable(),
+           Parameter::flag("diagonal", false, "draw the diagonal too; the posterior ignores it")
+               .generator_only()},
+      .generate = generate,
+      .posterior = posterior,
+      .theory = theory});
+}

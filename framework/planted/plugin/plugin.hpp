@@ -2,10 +2,11 @@
 
 // All that a model needs to include.
 
-#include "planted/core/error.hpp"       // IWYU pragma: export
-#include "planted/graph/builder.hpp"    // IWYU pragma: export
-#include "planted/plugin/draw.hpp"      // IWYU pragma: export
-#include "planted/plugin/registry.hpp"  // IWYU pragma: export
+#include "planted/core/error.hpp"           // IWYU pragma: export
+#include "planted/graph/builder.hpp"        // IWYU pragma: export
+#include "planted/plugin/draw.hpp"          // IWYU pragma: export
+#include "planted/plugin/random_graph.hpp"  // IWYU pragma: export
+#include "planted/plugin/registry.hpp"      // IWYU pragma: export
 
 namespace planted {
 

@@ -26,6 +26,9 @@ struct Problem {
 
   /// ln P(data | parameters) = log_z + log_normalizer, up to terms free of the parameters.
   double log_normalizer = 0;
+
+  /// Set if this is knowingly not the exact posterior of the model's generator.
+  bool approximate = false;
 };
 
 inline std::vector<double> spin_values() { return {-1, 1}; }

@@ -1,0 +1,50 @@
+// A sparse spike: Y = x xᵀ/√n + W, where most x_i are 0 and the rest are ±1.
+// E(x) = Σ_(i<j) (x_i² x_j²/2n − Y_ij x_i x_j/√n)/Δ − Σ_i ln P(x_i).
+
+#include <algorithm>
+#include <cmath>
+
+#include "planted/plugin/plugin.hpp"
+
+using namespace planted;
+
+static RankOnePrior prior(const Parameters& p) {
+  const double density = p.real("density");
+  return {{-1, 0, 1}, {density / 2, 1 - density, density / 2}, p.real("delta")};
+}
+
+static Instance generate(const Parameters& p, Rng& rng) {
+  const auto [values, probabilities, delta] = prior(p);
+  const Labels x = draw_labels(p.integer("n"), probabilities, rng);
+  return {.observation = {draw_spiked(x, values, delta, false, rng)}, .truth = x};
+}
+
+static Problem posterior(const Parameters& p, const Observation& data) {
+  auto [values, log_prior, delta] = prior(p);
+  for (double& entry : log_prior) entry = std::log(entry);
+  delta = std::max(delta, 1e-9);  // the all-pairs term must stay finite
+  const auto n = static_cast<double>(data.size());
+  const double pairs = n * (n - 1) / 2;
+  GraphBuilder graph(data.size(), 3);
+  graph.couple(data.matrix, 1 / (delta * std::sqrt(n)), Table::product(values));
+  graph.all_pairs(Table::product(std::vector{1.0, 0.0, 1.0}, -1 / (2 * delta * n)));
+  graph.add_field(log_prior);
+  return {.graph = graph.build(),
+          .observed = data.matrix,
+          .values = values,
+          .symmetry = Symmetry::Flip,
+          .log_normalizer = -(data.matrix->sum_of_squares() / delta + pairs * std::log(delta)) / 2};
+}
+
+PLANTED_PLUGIN(registry) {
+  const ParameterTable parameters = {
+      Parameter::integer("n", 1000, {1, max_variables}, "number of variables").generator_only(),
+      Parameter::real("density", 0.2, {0, 1}, "share of the x_i that are not 0").learnable(),
+      Parameter::real("delta", 0.02, {0, infinity}, "variance of the noise").learnable()};
+  registry.add(Model{.name = "sparse-spike",
+                     .summary = "a hidden vector of 0 and ±1, its products seen through noise",
+                     .parameters = parameters,
+                     .generate = generate,
+                     .posterior = posterior,
+                     .theory = prior});
+}

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 
 #include "planted/core/random.hpp"
@@ -23,7 +24,9 @@ class Sampler {
 
   /// From now on the chain samples exp(−beta E), for a finite beta ≥ 0 that starts at 1. Hard
   /// constraints stay hard. Only samplers that tempering or annealing build on need it.
-  virtual void set_beta(int chain, double beta);
+  virtual void set_beta(int /*chain*/, double /*beta*/) {
+    throw std::logic_error("this sampler runs only at beta = 1");
+  }
 
   /// Makes this many single-site updates in each chain. n updates are one sweep.
   virtual void advance(std::uint64_t updates) = 0;
@@ -61,8 +64,17 @@ class Kernel {
   /// The updates really made for each one asked of a chain, as on a ladder of temperatures.
   [[nodiscard]] virtual std::uint64_t replicas() const { return 1; }
 
+  /// The cost of an update relative to a vector kernel's on this graph. It lowers the default cap.
+  [[nodiscard]] virtual double update_cost() const { return 1; }
+
   /// Called from several threads.
   [[nodiscard]] virtual std::unique_ptr<Sampler> start(int chains, Rng rng) const = 0;
+
+  /// Why the kept samples cannot be trusted yet, whatever the diagnostics say.
+  [[nodiscard]] virtual std::optional<std::string> objection(
+      std::span<Sampler* const> /*batches*/) const {
+    return std::nullopt;
+  }
 
   /// Adds what only this kind of sampler knows to a finished result.
   virtual void report(std::span<Sampler* const> /*batches*/, Result& /*result*/) const {}

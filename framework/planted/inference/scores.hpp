@@ -8,6 +8,10 @@
 
 namespace planted {
 
+/// x · x̂ / ‖x‖² for the truth x, with no relabelling.
+double signed_overlap(std::span<const double> values, std::span<const State> labels,
+                      std::span<const State> truth);
+
 /// For states with values, x · x̂ / ‖x‖², which is Q for spins; otherwise the accuracy, rescaled
 /// so that chance is 0. Both are maximised over the problem's symmetry.
 double overlap(const Problem& problem, std::span<const State> labels, std::span<const State> truth);

@@ -36,6 +36,9 @@ const ParameterTable& run_settings();
 /// A request with those settings. Without a seed it gets a fresh one.
 Request make_request(const Parameters& settings);
 
+/// What must be given again, besides seed and method, to repeat a request.
+Parameters settings_of(const Request& request);
+
 /// Parameters::parse, which also tells a user who typed a run setting there that it is a flag.
 Parameters parse_parameters(const ParameterTable& table, const Assignments& given,
                             std::string_view owner);

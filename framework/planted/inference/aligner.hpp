@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "planted/inference/packed_layout.hpp"
+#include "planted/inference/relabeling.hpp"
+
+namespace planted {
+
+/// A labelling to align samples to, by position in a StateBlock. The weight, from 0 to
+/// max_bit_weight, says how sure the label is.
+struct Reference {
+  Labels labels;
+  std::vector<std::uint8_t> weights;
+};
+
+/// Finds, for each chain of a batch, the relabelling that best agrees with a reference.
+class Aligner {
+ public:
+  Aligner(const StateBlock& layout, int chains, int states, Symmetry symmetry,
+          std::shared_ptr<const Reference> reference);
+
+  void align(const StateBlock& block);
+
+  [[nodiscard]] const Reference& reference() const { return *reference_; }
+
+  /// The weighted share of positions at which the relabelled chain agrees with the reference.
+  [[nodiscard]] double agreement(int chain) const { return agreements_[chain]; }
+
+  /// For packed blocks: a bit for each chain that must be flipped.
+  [[nodiscard]] std::uint64_t flipped() const { return flipped_; }
+
+  /// For other blocks.
+  [[nodiscard]] const Relabeling& relabeling(int chain) const { return relabelings_[chain]; }
+
+ private:
+  void pack_reference();
+  void align_packed(const StateBlock& block);
+  template <class Entry>
+  void align_labels(const StateBlock& block);
+
+  int chains_;
+  int states_;
+  Symmetry symmetry_;
+  std::shared_ptr<const Reference> reference_;
+  double total_weight_;
+
+  PackedLayout packed_;
+  Buffer<std::uint8_t> packed_labels_;
+  Buffer<std::uint8_t> packed_weights_;
+  std::vector<std::uint32_t> confusion_;
+  std::vector<double> gain_;
+
+  std::vector<double> agreements_;
+  std::uint64_t flipped_ = 0;
+  std::vector<Relabeling> relabelings_;
+};
+
+}  // namespace planted

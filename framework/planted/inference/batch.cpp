@@ -1,0 +1,115 @@
+#include "planted/inference/batch.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "planted/inference/chain_runner.hpp"
+
+namespace planted {
+namespace {
+
+std::unique_ptr<Sampler> started(const RunContext& run, int first_chain, int chains) {
+  auto sampler = run.kernel.start(chains, Rng(run.options.seed, Stream::Chains).split(first_chain));
+  for (int chain = 0; chain < chains; ++chain) {
+    run.options.monitor.throw_if_stopped();
+    sampler->set_state(chain, start_state(run.problem.graph, run.options, first_chain + chain));
+  }
+  return sampler;
+}
+
+}  // namespace
+
+Batch::Batch(RunContext& run, int first_chain, int chains)
+    : run_(run),
+      first_chain_(first_chain),
+      sampler_(started(run, first_chain, chains)),
+      energies_(chains),
+      jitter_(Rng(run.options.seed, Stream::Watch).split(first_chain)),
+      tally_(sampler_->states(), run.problem.graph.max_states()),
+      relaxation_(sampler_->states(), ceil_div(chain_count(run.options), run.kernel.batch_size())) {
+  look(false);
+}
+
+std::optional<double> Batch::acceptance() const {
+  if (!accepted_before_) return std::nullopt;
+  return static_cast<double>(sampler_->accepted().value_or(0) - *accepted_before_) /
+         static_cast<double>(updates_ - kept_from_);
+}
+
+void Batch::tally_first_chain() {
+  const StateBlock block = sampler_->states();
+  const Aligner as_it_is(block, 1, run_.problem.graph.max_states(), Symmetry::None,
+                         std::make_shared<const Reference>());
+  tally_.add(block, as_it_is, 1);
+}
+
+void Batch::align_to(const std::shared_ptr<const Reference>& reference) {
+  if (watch_ && !fixed_) fixed_ = std::move(aligner_);
+  aligner_.emplace(sampler_->states(), chains(), run_.problem.graph.max_states(),
+                   effective_symmetry(run_.problem), reference);
+}
+
+void Batch::begin_keeping(std::span<const std::size_t> sites) {
+  sampler_->begin_keeping();
+  fixed_.reset();
+  watch_.emplace(chains(), chain_count(run_.options), sites, aligner_->reference());
+  kept_from_ = updates_;
+  accepted_before_ = sampler_->accepted();
+  violated_ = false;
+}
+
+void Batch::run(std::uint64_t length) {
+  constexpr std::uint64_t samples_for_reference = 256;
+  const std::uint64_t stride = run_.schedule.stride;
+  const std::uint64_t start = updates_;
+  const std::uint64_t records = ceil_div(length, stride);
+  const std::uint64_t wanted =
+      std::max<std::uint64_t>(4, samples_for_reference / chain_count(run_.options));
+  const std::uint64_t tally_every = watch_ ? 1 : ceil_div(records, wanted);
+  // Metropolis on free spins has period 2, so records at a fixed stride would miss states.
+  const bool jittered = stride > 1 && run_.kernel.single_steps();
+  for (std::uint64_t record = 1; record <= records; ++record) {
+    const std::uint64_t early = jittered && jitter_.coin() ? 1 : 0;
+    advance_to(start + (record == records ? length : (record * stride) - early));
+    look(watch_ || (records - record) % tally_every == 0);
+  }
+  if (watch_) watch_->flush();
+}
+
+void Batch::advance_to(std::uint64_t updates) {
+  const std::uint64_t step = updates - std::exchange(updates_, updates);
+  sampler_->advance(step);
+  // Each record is charged as a sweep, which is what it costs even after a single step.
+  constexpr std::uint64_t work_between_polls = 1 << 15;
+  unreported_ += step;
+  if ((unreported_ / step) * run_.schedule.sweep * chains() < work_between_polls) return;
+  run_.options.monitor.throw_if_stopped();
+  const double done = run_.done += static_cast<double>(std::exchange(unreported_, 0) * chains());
+  run_.options.monitor.report("sampling", std::min(1.0, done / run_.planned));
+}
+
+void Batch::look(bool tallied) {
+  const bool relaxing = relaxation_.wants(run_.schedule.in_sweeps(updates_));
+  if (!tallied && !relaxing && run_.options.observers.empty()) return;
+  sampler_->energies(energies_);
+  const StateBlock block = sampler_->states();
+  for (Observer* observer : run_.options.observers) {
+    observer->observe({first_chain_, updates_, watch_.has_value(), block, energies_});
+  }
+  if (relaxing) relaxation_.add(run_.schedule.in_sweeps(updates_), block, energies_);
+  if (!tallied) return;
+
+  aligner_->align(block);
+  std::uint64_t counted = 0;
+  for (int chain = 0; chain < chains(); ++chain) {
+    const bool valid = !watch_ || energies_[chain] != infinity;
+    counted |= std::uint64_t{valid} << chain;
+    violated_ |= !valid;
+  }
+  tally_.add(block, *aligner_, counted);
+  if (!watch_ || violated_) return;
+  if (fixed_) fixed_->align(block);
+  watch_->add(block, energies_, fixed_aligner(), *aligner_);
+}
+
+}  // namespace planted

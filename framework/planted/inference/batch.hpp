@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "planted/inference/relaxation.hpp"
+#include "planted/inference/schedule.hpp"
+#include "planted/inference/watch.hpp"
+
+namespace planted {
+
+/// What the batches of a run share.
+struct RunContext {
+  const Problem& problem;
+  const Options& options;
+  const Kernel& kernel;
+  Schedule schedule;
+
+  /// For progress: updates over all chains so far, and by the planned end.
+  std::atomic<double> done = 0;
+  double planned = 1;
+};
+
+/// A sampler and the statistics of its chains. It runs on one thread, for a window at a time.
+class Batch {
+ public:
+  Batch(RunContext& run, int first_chain, int chains);
+
+  [[nodiscard]] int chains() const { return static_cast<int>(energies_.size()); }
+  [[nodiscard]] std::uint64_t updates() const { return updates_; }
+  [[nodiscard]] Sampler& sampler() const { return *sampler_; }
+  [[nodiscard]] Tally& tally() { return tally_; }
+  [[nodiscard]] const Watch& watch() const { return *watch_; }
+  [[nodiscard]] const Relaxation& relaxation() const { return relaxation_; }
+  [[nodiscard]] Aligner& fixed_aligner() { return fixed_ ? *fixed_ : *aligner_; }
+
+  /// Whether a kept state broke a hard constraint.
+  [[nodiscard]] bool violated() const { return violated_; }
+
+  /// The share of kept updates that changed a state, times chains().
+  [[nodiscard]] std::optional<double> acceptance() const;
+
+  /// Tallies the first chain's current state as it is.
+  void tally_first_chain();
+
+  void align_to(const std::shared_ptr<const Reference>& reference);
+
+  /// Forgets what was kept, and watches these sites and the current reference from now on.
+  void begin_keeping(std::span<const std::size_t> sites);
+
+  /// Advances by `length` updates. Until keeping begins, it tallies only enough for a reference.
+  void run(std::uint64_t length);
+
+ private:
+  void advance_to(std::uint64_t updates);
+  void look(bool tallied);
+
+  RunContext& run_;
+  int first_chain_;
+  std::unique_ptr<Sampler> sampler_;
+  std::vector<double> energies_;
+  Rng jitter_;
+  std::uint64_t updates_ = 0;
+  std::uint64_t unreported_ = 0;
+
+  Tally tally_;
+  Relaxation relaxation_;
+  std::optional<Aligner> aligner_;
+  std::optional<Aligner> fixed_;  ///< the one from when keeping began, once it has been replaced
+  std::optional<Watch> watch_;
+  std::uint64_t kept_from_ = 0;
+  std::optional<std::uint64_t> accepted_before_;
+  bool violated_ = false;
+};
+
+}  // namespace planted

@@ -1,0 +1,242 @@
+#include "planted/inference/chain_runner.hpp"
+
+#include <algorithm>
+
+#include "planted/core/parallel.hpp"
+#include "planted/graph/energy.hpp"
+#include "planted/inference/symmetrize.hpp"
+#include "planted/inference/verdict.hpp"
+
+namespace planted {
+namespace {
+
+Labels random_state(const FactorGraph& graph, Rng& rng) {
+  Labels state(graph.size());
+  if (!graph.structure().binary) {
+    for (Variable i = 0; i < state.size(); ++i) state[i] = rng.below(graph.states(i));
+    return state;
+  }
+  for (std::size_t first = 0; first < state.size(); first += 16) {
+    const auto bits = static_cast<std::uint16_t>(rng());
+    const std::size_t count = std::min<std::size_t>(16, state.size() - first);
+    for (std::size_t k = 0; k < count; ++k) state[first + k] = (bits >> k) & 1;
+  }
+  return state;
+}
+
+std::vector<std::unique_ptr<Batch>> start_batches(RunContext& run) {
+  const FactorGraph& graph = run.problem.graph;
+  const int chains = chain_count(run.options);
+  if (chains < 1) throw InputError("there must be at least one chain");
+  const int size = run.kernel.batch_size();
+  std::vector<std::unique_ptr<Batch>> batches(ceil_div(chains, size));
+  const double per_batch = graph.size() * ((4.0 * graph.max_states()) + size);
+  require_memory((per_batch * batches.size()) + (2e4 * chains), fmt::format("{} chains", chains));
+
+  const Schedule& schedule = run.schedule;
+  const std::uint64_t records =
+      1 + ceil_div(schedule.burn_in, schedule.stride) + ceil_div(schedule.kept, schedule.stride);
+  for (Observer* observer : run.options.observers) {
+    observer->begin(chains, schedule.cap ? 0 : records);
+  }
+  parallel_for(batches.size(), [&](std::size_t index) {
+    const int first = static_cast<int>(index) * size;
+    batches[index] = std::make_unique<Batch>(run, first, std::min(size, chains - first));
+  });
+  return batches;
+}
+
+// The batches run on their own through windows of growing length. Each window is aligned to a
+// reference frozen from the samples before it, never from its own and never from the truth.
+class ChainRun {
+ public:
+  ChainRun(const Problem& problem, const Options& options, const Kernel& kernel)
+      : run_{problem, options, kernel, make_schedule(problem.graph, options, kernel)},
+        batches_(start_batches(run_)),
+        counts_(problem, batches_[0]->sampler().states()) {
+    const StateBlock layout = batches_[0]->sampler().states();
+    watched_positions_ = choose_watched_sites(problem, layout, counts_, options.seed);
+    for (const std::size_t position : watched_positions_) {
+      watched_variables_.push_back(layout.variable(position));
+    }
+    for (const auto& batch : batches_) samplers_.push_back(&batch->sampler());
+  }
+
+  Result run() {
+    const Schedule& schedule = run_.schedule;
+    plan(schedule.burn_in + schedule.kept);
+    burn_in();
+    try {
+      keep(schedule.kept);
+      Verdict verdict = examine();
+      while (!verdict.complaint.empty() && go_on(verdict)) verdict = examine();
+      return finish(std::move(verdict));
+    } catch (const Interrupted&) {
+      if (!run_.options.partial_on_stop) throw;
+      pool();
+      if (counts_.empty()) throw;
+      Result result = averages();
+      result.converged = false;
+      result.interrupted = true;
+      result.advice = "interrupted, so this is the average of the samples so far";
+      return result;
+    }
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t now() const { return batches_[0]->updates(); }
+
+  void plan(std::uint64_t length) {
+    run_.planned = static_cast<double>(now() + length) * chain_count(run_.options);
+  }
+
+  void pool() {
+    for (const auto& batch : batches_) counts_.take(batch->tally());
+  }
+
+  void advance(std::uint64_t length) {
+    parallel_for(batches_.size(), [&](std::size_t index) { batches_[index]->run(length); });
+    pool();
+  }
+
+  void renew_reference() {
+    reference_time_ = now();
+    if (counts_.empty()) return;
+    const auto reference = counts_.reference();
+    parallel_for(batches_.size(), [&](std::size_t index) { batches_[index]->align_to(reference); });
+  }
+
+  void burn_in() {
+    batches_[0]->tally_first_chain();
+    pool();
+    const std::uint64_t total = run_.schedule.burn_in;
+    for (const std::uint64_t end : {total / 16, total / 4, total / 2, total / 4 * 3, total}) {
+      const std::uint64_t length = (end == total ? end : run_.schedule.whole_strides(end)) - now();
+      if (length == 0) continue;
+      renew_reference();
+      counts_.clear();
+      advance(length);
+    }
+    begin_keeping();
+  }
+
+  void begin_keeping() {
+    renew_reference();
+    counts_.clear();
+    kept_from_ = now();
+    for (const auto& batch : batches_) batch->begin_keeping(watched_positions_);
+  }
+
+  void keep(std::uint64_t length) {
+    const Schedule& schedule = run_.schedule;
+    const bool aligning = effective_symmetry(run_.problem) != Symmetry::None;
+    for (const std::uint64_t end = now() + length; now() < end;) {
+      if (aligning && now() > reference_time_ && now() >= 2 * reference_time_) renew_reference();
+      const std::uint64_t strides =
+          std::clamp<std::uint64_t>(now() / schedule.stride, 4, Tally::max_records);
+      advance(std::min(end - now(), strides * schedule.stride));
+    }
+  }
+
+  Verdict examine() {
+    Verdict verdict = judge(batches_, watched_variables_, run_.schedule);
+    if (verdict.complaint.empty())
+      verdict.complaint = run_.kernel.objection(samplers_).value_or("");
+    return verdict;
+  }
+
+  // Lengthens a run that is not good enough yet, unless that is hopeless or not allowed.
+  bool go_on(const Verdict& verdict) {
+    constexpr std::uint64_t frozen_sweeps = 10'000;
+    const Schedule& schedule = run_.schedule;
+    const std::uint64_t kept = now() - kept_from_;
+    if (now() >= schedule.cap.value_or(0)) return false;
+    if (verdict.frozen && kept >= frozen_sweeps * schedule.sweep) return false;
+    const std::uint64_t room = *schedule.cap - now();
+    const bool start_over = !verdict.settled && room >= kept;
+    const std::uint64_t wanted = start_over ? now() : kept / 2;
+    const std::uint64_t length =
+        std::min(room, round_up(std::max<std::uint64_t>(wanted, 1), schedule.stride));
+    plan(length);
+    if (start_over) begin_keeping();
+    keep(length);
+    return true;
+  }
+
+  Result averages() {
+    Result result{.marginals = counts_.marginals(), .kernel = run_.kernel.name()};
+    for (const auto& batch : batches_) {
+      result.updates += batch->updates() * batch->chains() * run_.kernel.replicas();
+    }
+    symmetrize(run_.problem, result);
+    return result;
+  }
+
+  Result finish(Verdict verdict) {
+    const bool no_valid_sample = counts_.empty();
+    if (no_valid_sample) {
+      batches_[0]->tally_first_chain();
+      pool();
+    }
+    Result result = averages();
+    if (no_valid_sample) result.notes.emplace_back("no sample was valid; this is the last state");
+    ChainSummary& summary = result.chains.emplace(std::move(verdict.summary));
+    summary.burn_in = run_.schedule.in_sweeps(static_cast<double>(kept_from_));
+    summary.sweeps = run_.schedule.in_sweeps(static_cast<double>(now() - kept_from_));
+    if (!verdict.violated && !run_.problem.graph.structure().infinite_couplings) {
+      result.energy = summary.watched[Watch::energy].mean;
+      result.energy_error = summary.watched[Watch::energy].error;
+    }
+    if (verdict.settled) summary.thermalization = thermalization_of(batches_);
+    result.fixed_length = !run_.schedule.cap;
+    result.converged = verdict.complaint.empty();
+    if (!result.converged) result.advice = verdict.complaint + "; " + remedy(verdict);
+    run_.kernel.report(samplers_, result);
+    return result;
+  }
+
+  [[nodiscard]] std::string remedy(const Verdict& verdict) const {
+    if (verdict.violated) return "try a better start with --init, or the method exact";
+    const std::string longer = run_.schedule.cap ? "raise --max-updates" : "run for longer";
+    if (verdict.settled) return longer;
+    return longer + (run_.kernel.replicas() > 1 ? ", or try the method exact"
+                                                : ", or try the method tempering or exact");
+  }
+
+  RunContext run_;
+  std::vector<std::unique_ptr<Batch>> batches_;
+  std::vector<Sampler*> samplers_;
+  PooledCounts counts_;
+  std::vector<std::size_t> watched_positions_;
+  std::vector<Variable> watched_variables_;
+  std::uint64_t reference_time_ = 0;
+  std::uint64_t kept_from_ = 0;
+};
+
+}  // namespace
+
+Labels start_state(const FactorGraph& graph, const Options& options, int chain) {
+  Rng rng = Rng(options.seed, Stream::Start).split(chain);
+  Labels state = options.starts.empty() ? Labels() : options.starts[chain % options.starts.size()];
+  if (state.empty()) {
+    state = random_state(graph, rng);
+  } else {
+    require_state(graph, state, "the start state");
+  }
+  for (Variable i = 0; graph.structure().hard_fields && i < state.size(); ++i) {
+    while (graph.field(i, state[i]) == forbidden) state[i] = rng.below(graph.states(i));
+  }
+  return state;
+}
+
+Result run_chains(const Problem& problem, const Options& options, const Kernel& kernel) {
+  return ChainRun(problem, options, kernel).run();
+}
+
+std::function<Result(const Problem&, const Options&)> sample_with(KernelFactory make_kernel) {
+  return [make_kernel = std::move(make_kernel)](const Problem& problem, const Options& options) {
+    return run_chains(problem, options, *make_kernel(problem, options));
+  };
+}
+
+}  // namespace planted

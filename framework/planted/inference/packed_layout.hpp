@@ -1,0 +1,44 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <span>
+
+#include "planted/core/memory.hpp"
+#include "planted/inference/bit_sums.hpp"
+#include "planted/plugin/state_block.hpp"
+
+namespace planted {
+
+static_assert(std::endian::native == std::endian::little, "packed words are read as bytes");
+
+/// How a StateBlock of one bit an entry looks byte by byte. With one lane, a byte holds eight
+/// positions, whose weights and counters go in eight planes. Otherwise it holds eight chains of
+/// one position, which share a weight and a counter.
+struct PackedLayout {
+  std::size_t bytes = 0;
+  std::size_t padded_bytes = 0;
+  std::size_t per_position = 0;  ///< bytes; 0 with one lane
+  std::size_t plane = 0;
+
+  PackedLayout() = default;
+  explicit PackedLayout(const StateBlock& block)
+      : bytes(ceil_div(block.positions * block.lanes, 64) * 8),
+        padded_bytes(round_up(bytes, bit_chunk)),
+        per_position(block.lanes / 8),
+        plane(block.lanes == 1 ? padded_bytes : 0) {}
+
+  /// The size of an array of weights or counters.
+  [[nodiscard]] std::size_t cells() const { return padded_bytes + (7 * plane); }
+
+  /// With one lane: the cell of a position.
+  [[nodiscard]] std::size_t cell(std::size_t position) const {
+    return ((position % 8) * plane) + (position / 8);
+  }
+
+  [[nodiscard]] std::span<const std::uint8_t> view(const StateBlock& block) const {
+    return {static_cast<const std::uint8_t*>(block.data), bytes};
+  }
+};
+
+}  // namespace planted

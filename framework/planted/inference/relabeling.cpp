@@ -1,0 +1,103 @@
+#include "planted/inference/relabeling.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace planted {
+namespace {
+
+// Usually each state has a different favourite, and nothing is left to trade.
+bool take_favourites(std::size_t q, std::span<const double> gain, Relabeling& relabeling) {
+  std::vector<bool> taken(q);
+  for (std::size_t a = 0; a < q; ++a) {
+    const auto row = gain.subspan(a * q, q);
+    relabeling[a] = static_cast<State>(std::ranges::max_element(row) - row.begin());
+    if (taken[relabeling[a]]) return false;
+    taken[relabeling[a]] = true;
+  }
+  return true;
+}
+
+// The Hungarian method, by shortest augmenting paths. Column q stands for the row being added.
+void assign(std::size_t q, std::span<const double> gain, Relabeling& relabeling) {
+  const std::size_t none = q;
+  std::vector<double> row_price(q);
+  std::vector<double> column_price(q + 1);
+  std::vector<double> slack(q);
+  std::vector<std::size_t> row_of(q + 1, none);
+  std::vector<std::size_t> came_from(q);
+  std::vector<char> reached(q + 1);
+  for (std::size_t added = 0; added < q; ++added) {
+    std::ranges::fill(slack, infinity);
+    std::ranges::fill(reached, 0);
+    std::size_t column = q;
+    row_of[q] = added;
+    while (row_of[column] != none) {
+      reached[column] = 1;
+      const std::size_t row = row_of[column];
+      std::size_t next = none;
+      for (std::size_t b = 0; b < q; ++b) {
+        if (reached[b] != 0) continue;
+        const double cost = -gain[(row * q) + b] - row_price[row] - column_price[b];
+        if (cost < slack[b]) {
+          slack[b] = cost;
+          came_from[b] = column;
+        }
+        if (next == none || slack[b] < slack[next]) next = b;
+      }
+      const double step = slack[next];
+      for (std::size_t b = 0; b <= q; ++b) {
+        if (reached[b] != 0) {
+          row_price[row_of[b]] += step;
+          column_price[b] -= step;
+        } else {
+          slack[b] -= step;
+        }
+      }
+      column = next;
+    }
+    for (; column != q; column = came_from[column]) row_of[column] = row_of[came_from[column]];
+  }
+  for (std::size_t b = 0; b < q; ++b) relabeling[row_of[b]] = static_cast<State>(b);
+}
+
+}  // namespace
+
+double best_relabeling(Symmetry symmetry, int states, std::span<const double> gain,
+                       Relabeling& relabeling) {
+  const auto q = static_cast<std::size_t>(states);
+  const auto total = [&](auto image) {
+    double sum = 0;
+    for (std::size_t a = 0; a < q; ++a) sum += gain[(a * q) + image(a)];
+    return sum;
+  };
+  relabeling.resize(q);
+  std::iota(relabeling.begin(), relabeling.end(), 0);
+  const auto current = [&](std::size_t a) { return relabeling[a]; };
+  double best = total(current);
+  const auto consider = [&](auto image) {
+    if (const double sum = total(image); sum > best) {
+      best = sum;
+      for (std::size_t a = 0; a < q; ++a) relabeling[a] = static_cast<State>(image(a));
+    }
+  };
+  switch (symmetry) {
+    case Symmetry::None:
+      break;
+    case Symmetry::Flip:
+      consider([&](std::size_t a) { return q - 1 - a; });
+      break;
+    case Symmetry::Cyclic:
+      for (std::size_t shift = 1; shift < q; ++shift) {
+        consider([&](std::size_t a) { return (a + shift) % q; });
+      }
+      break;
+    case Symmetry::Permutation:
+      if (!take_favourites(q, gain, relabeling)) assign(q, gain, relabeling);
+      best = total(current);
+      break;
+  }
+  return best;
+}
+
+}  // namespace planted

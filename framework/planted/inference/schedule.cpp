@@ -1,0 +1,71 @@
+#include "planted/inference/schedule.hpp"
+
+#include <algorithm>
+
+#include "planted/inference/chain_runner.hpp"
+
+namespace planted {
+namespace {
+
+constexpr double first_sweeps = 200;
+
+// Far beyond any real run, and safe to add up.
+std::uint64_t saturated(double updates) {
+  return static_cast<std::uint64_t>(std::min(updates, 0x1p61));
+}
+
+std::optional<std::uint64_t> in_updates(std::optional<std::uint64_t> sweeps,
+                                        std::optional<std::uint64_t> steps, std::uint64_t sweep,
+                                        std::string_view both) {
+  if (sweeps && steps) throw InputError("give {}, not both", both);
+  return sweeps ? saturated(static_cast<double>(*sweeps) * static_cast<double>(sweep)) : steps;
+}
+
+// Per chain. Counted in updates so that a seed fixes the result, and scaled by a nominal cost so
+// that giving up takes some seconds on any graph.
+double default_cap(const FactorGraph& graph, const Kernel& kernel) {
+  const auto n = static_cast<double>(graph.size());
+  const double degree = 2 * static_cast<double>(graph.edge_count()) / n;
+  double cost = std::max(1.0, degree / (graph.structure().complete ? 32 : 4));
+  if (!graph.structure().binary || graph.all_pairs()) cost *= graph.max_states();
+  cost *= kernel.update_cost() * static_cast<double>(kernel.replicas());
+  constexpr double budget = 2e10 / default_chains;
+  constexpr double most_sweeps = 1e6;
+  return std::clamp(budget / cost, 2 * first_sweeps * n,
+                    std::max(2 * first_sweeps, most_sweeps / kernel.replicas()) * n);
+}
+
+}  // namespace
+
+Schedule make_schedule(const FactorGraph& graph, const Options& options, const Kernel& kernel) {
+  const std::uint64_t n = graph.size();
+  const auto kept = in_updates(options.sweeps, options.steps, n, "sweeps or steps");
+  const auto burn_in =
+      in_updates(options.burn_in, options.burn_in_steps, n, "burn-in or burn-in-steps");
+  if (kept == 0U) throw InputError("a run must keep at least one update");
+
+  Schedule schedule{.sweep = n, .stride = n, .kept = kept.value_or(saturated(first_sweeps * n))};
+  schedule.burn_in = burn_in.value_or(schedule.kept);
+  if (!kept) {
+    const double chain_updates = static_cast<double>(kernel.replicas()) * chain_count(options);
+    const double cap = options.max_updates
+                           ? static_cast<double>(*options.max_updates) / chain_updates
+                           : default_cap(graph, kernel) + static_cast<double>(burn_in.value_or(0));
+    const std::uint64_t most = std::max(2 * n, saturated(cap) / n * n);
+    schedule.burn_in = burn_in.value_or(std::min(schedule.burn_in, most / 2 / n * n));
+    schedule.cap = std::max(most, schedule.burn_in + n);
+    schedule.kept = std::min(schedule.kept, *schedule.cap - schedule.burn_in);
+  }
+  if (!kernel.single_steps()) {
+    schedule.burn_in = round_up(schedule.burn_in, n);
+    schedule.kept = round_up(schedule.kept, n);
+    if (schedule.cap) schedule.cap = round_up(*schedule.cap, n);
+  } else if (options.steps) {
+    // A record costs about a sweep, so a long run that nobody observes takes fewer.
+    const std::uint64_t affordable = std::max<std::uint64_t>(64, (std::uint64_t{1} << 24) / n);
+    schedule.stride = options.observers.empty() ? std::min(n, ceil_div(*kept, affordable)) : 1;
+  }
+  return schedule;
+}
+
+}  // namespace planted

@@ -1,0 +1,80 @@
+#include "planted/inference/series.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "planted/core/statistics.hpp"
+
+namespace planted {
+
+void Series::close_block() {
+  if (block_sums_.size() < capacity_) {
+    block_sums_.push_back(std::exchange(open_sum_, 0));
+    in_block_ = 0;
+    return;
+  }
+  // The block that found no room becomes the first half of a longer one.
+  for (std::size_t k = 0; k < capacity_ / 2; ++k) {
+    block_sums_[k] = block_sums_[2 * k] + block_sums_[(2 * k) + 1];
+  }
+  block_sums_.resize(capacity_ / 2);
+  block_size_ *= 2;
+}
+
+double Series::variance() const {
+  const auto count = static_cast<double>(records_);
+  return std::max(0.0, (squares_ - (sum_ * sum_ / count)) / count);
+}
+
+bool Series::moved() const { return std::sqrt(variance()) > 1e-10 * std::abs(mean()); }
+
+std::vector<double> Series::block_means() const {
+  std::vector<double> means = block_sums_;
+  const bool constant = !moved();
+  for (double& value : means) {
+    value = origin_ + (constant ? 0 : value / static_cast<double>(block_size_));
+  }
+  return means;
+}
+
+Diagnostic diagnose_series(std::span<const Series* const> chains,
+                           Diagnostic (*method)(const Draws&)) {
+  Draws blocks;
+  Moments means;
+  Moments record_variances;
+  for (const Series* chain : chains) {
+    blocks.push_back(chain->block_means());
+    means.add(chain->mean());
+    record_variances.add(chain->variance());
+  }
+  if (std::ranges::none_of(chains, &Series::moved)) {
+    // Kernels round differently on different paths to the same value.
+    const bool apart = means.deviation() > 1e-6 * std::max(1.0, std::abs(means.mean()));
+    return {.mean = means.mean(), .r_hat = apart ? std::optional(infinity) : std::nullopt};
+  }
+  Diagnostic diagnostic = method(blocks);
+  diagnostic.mean = means.mean();
+  if (chains[0]->block_size() == 1 || !diagnostic.ess) return diagnostic;
+
+  // Blocks and records have the same mean and error, so their effective sizes, and the excess of
+  // their R-hat² over 1, are in the ratio of their variances.
+  Moments block_variances;
+  for (const auto& chain : blocks) {
+    Moments moments;
+    for (const double value : chain) moments.add(value);
+    block_variances.add(moments.variance());
+  }
+  const double within = std::min(1.0, block_variances.mean() / record_variances.mean());
+  const double gain =
+      (record_variances.mean() + means.variance()) / (block_variances.mean() + means.variance());
+  const auto records = static_cast<double>(chains.size() * chains[0]->records());
+  diagnostic.r_hat = std::sqrt(1 + (within * (*diagnostic.r_hat * *diagnostic.r_hat - 1)));
+  for (auto* ess : {&diagnostic.ess, &diagnostic.ess_tail}) {
+    if (*ess) *ess = std::min(**ess * gain, records * std::log10(records));
+  }
+  diagnostic.autocorrelation_time = records / *diagnostic.ess;
+  return diagnostic;
+}
+
+}  // namespace planted

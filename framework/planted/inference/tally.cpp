@@ -1,0 +1,148 @@
+#include "planted/inference/tally.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "planted/inference/symmetrize.hpp"
+
+namespace planted {
+namespace {
+
+// The low `lanes` bits, over and over.
+std::uint64_t repeated(std::uint64_t bits, int lanes) {
+  for (int width = lanes; width < 64; width *= 2) bits |= bits << width;
+  return bits;
+}
+
+template <std::size_t Width>
+void add_byte_groups(const std::uint8_t* bytes, std::span<std::uint32_t> counts) {
+  for (std::size_t k = 0; k < counts.size(); ++k) {
+    std::uint32_t sum = 0;
+    for (std::size_t byte = 0; byte < Width; ++byte) sum += bytes[(k * Width) + byte];
+    counts[k] += sum;
+  }
+}
+
+}  // namespace
+
+Tally::Tally(const StateBlock& layout, int states)
+    : per_position_(states - 1), counts_(layout.positions * per_position_) {
+  if (layout.bits != 1) return;
+  packed_ = PackedLayout(layout);
+  recent_.resize(packed_.cells());
+}
+
+void Tally::add(const StateBlock& block, const Aligner& aligner, std::uint64_t counted) {
+  samples_ += std::popcount(counted);
+  if (block.bits == 8) return add_labels<std::uint8_t>(block, aligner, counted);
+  if (block.bits == 16) return add_labels<State>(block, aligner, counted);
+  add_set_bits(packed_.view(block), repeated(aligner.flipped(), block.lanes),
+               repeated(counted, block.lanes), packed_.plane, recent_.data());
+  if (++recent_records_ == 255 / std::min(block.lanes, 8)) flush_recent();
+}
+
+template <class Entry>
+void Tally::add_labels(const StateBlock& block, const Aligner& aligner, std::uint64_t counted) {
+  if (per_position_ == 0) return;
+  for (std::size_t position = 0; position < block.positions; ++position) {
+    const Entry* entries = static_cast<const Entry*>(block.data) + (position * block.lanes);
+    std::uint32_t* counts = &counts_[position * per_position_];
+    for (std::uint64_t rest = counted; rest != 0; rest &= rest - 1) {
+      const int chain = std::countr_zero(rest);
+      const std::uint32_t state = aligner.relabeling(chain)[entries[chain]];
+      const std::uint32_t has_counter = state != 0 ? 1 : 0;  // a branch would be mispredicted
+      counts[state - has_counter] += has_counter;
+    }
+  }
+}
+
+void Tally::flush_recent() {
+  if (std::exchange(recent_records_, 0) == 0) return;
+  if (packed_.per_position == 1) add_byte_groups<1>(recent_.data(), counts_);
+  if (packed_.per_position == 2) add_byte_groups<2>(recent_.data(), counts_);
+  if (packed_.per_position == 4) add_byte_groups<4>(recent_.data(), counts_);
+  if (packed_.per_position == 8) add_byte_groups<8>(recent_.data(), counts_);
+  if (packed_.per_position == 0) {
+    for (std::size_t k = 0; k < counts_.size(); ++k) counts_[k] += recent_[packed_.cell(k)];
+  }
+  std::ranges::fill(recent_, 0);
+}
+
+std::uint64_t Tally::drain(std::span<double> totals) {
+  flush_recent();
+  for (std::size_t k = 0; k < counts_.size(); ++k) totals[k] += std::exchange(counts_[k], 0);
+  return std::exchange(samples_, 0);
+}
+
+PooledCounts::PooledCounts(const Problem& problem, const StateBlock& layout)
+    : problem_(problem),
+      layout_(layout),
+      counts_(layout.positions * (problem.graph.max_states() - 1)) {
+  if (components_are_independent(problem) && problem.graph.edge_count() > 0) {
+    components_ = &problem.graph.components();
+  }
+}
+
+void PooledCounts::clear() {
+  std::ranges::fill(counts_, 0);
+  samples_ = 0;
+}
+
+bool PooledCounts::informs(Variable i) const {
+  return components_ == nullptr || components_->of[i] == components_->largest;
+}
+
+void PooledCounts::shares_at(std::size_t position, std::span<double> shares) const {
+  const double* counts = counts_.data() + (position * (problem_.graph.max_states() - 1));
+  double rest = samples_;
+  for (std::size_t state = 1; state < shares.size(); ++state) {
+    shares[state] = counts[state - 1] / samples_;
+    rest -= counts[state - 1];
+  }
+  shares[0] = rest / samples_;
+}
+
+std::shared_ptr<const Reference> PooledCounts::reference() const {
+  const std::size_t positions = layout_.positions;
+  const int q = problem_.graph.max_states();
+  const bool mirrored = effective_symmetry(problem_) == Symmetry::Flip;
+  Reference reference{Labels(positions), std::vector<std::uint8_t>(positions)};
+  std::vector<float> excess(positions);
+  std::vector<double> shares(q);
+  float largest = 0;
+  for (std::size_t position = 0; position < positions; ++position) {
+    const Variable i = layout_.variable(position);
+    if (i == no_variable || !informs(i)) continue;
+    shares_at(position, shares);
+    const double uniform = 1.0 / problem_.graph.states(i);
+    double best = 0;
+    int label = 0;
+    for (int state = 0; state < q; ++state) {
+      const double above = shares[state] - (mirrored ? shares[q - 1 - state] : uniform);
+      label = above > best ? state : label;
+      best = std::max(best, above);
+    }
+    reference.labels[position] = static_cast<State>(label);
+    excess[position] = static_cast<float>(best);
+    largest = std::max(largest, excess[position]);
+  }
+  const float scale = largest > 0 ? max_bit_weight / largest : 0;
+  for (std::size_t position = 0; position < positions; ++position) {
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround does not vectorise
+    reference.weights[position] = static_cast<std::uint8_t>((excess[position] * scale) + 0.5F);
+  }
+  return std::make_shared<const Reference>(std::move(reference));
+}
+
+Marginals PooledCounts::marginals() const {
+  Marginals marginals(problem_.graph.size(), problem_.graph.max_states());
+  for (std::size_t position = 0; position < layout_.positions; ++position) {
+    const Variable i = layout_.variable(position);
+    if (i != no_variable) shares_at(position, marginals[i]);
+  }
+  return marginals;
+}
+
+}  // namespace planted

@@ -1,0 +1,162 @@
+#include "planted/inference/verdict.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "planted/core/parallel.hpp"
+#include "planted/core/statistics.hpp"
+
+namespace planted {
+namespace {
+
+std::vector<const Series*> all_chains(Batches batches, std::size_t quantity) {
+  std::vector<const Series*> chains;
+  for (const auto& batch : batches) {
+    for (int chain = 0; chain < batch->chains(); ++chain) {
+      chains.push_back(&batch->watch().series(quantity, chain));
+    }
+  }
+  return chains;
+}
+
+int frozen_chains(Batches batches, std::size_t quantities) {
+  int frozen = 0;
+  for (const auto& batch : batches) {
+    for (int chain = 0; chain < batch->chains(); ++chain) {
+      std::size_t quantity = 0;
+      while (quantity < quantities && !batch->watch().series(quantity, chain).moved()) ++quantity;
+      frozen += quantity == quantities ? 1 : 0;
+    }
+  }
+  return frozen;
+}
+
+std::vector<Diagnostic> diagnose_watched(Batches batches, std::span<const Variable> sites,
+                                         const Schedule& schedule) {
+  std::vector<Diagnostic> watched(Watch::first_site + sites.size());
+  parallel_for(watched.size(), [&](std::size_t quantity) {
+    const bool is_site = quantity >= Watch::first_site;
+    Diagnostic& found = watched[quantity];
+    found = diagnose_series(all_chains(batches, quantity), is_site ? diagnose_bounded : diagnose);
+    found.name = is_site ? fmt::format("site {}", sites[quantity - Watch::first_site])
+                         : (quantity == Watch::energy ? "energy" : "overlap");
+    if (found.autocorrelation_time) {
+      *found.autocorrelation_time *= schedule.in_sweeps(static_cast<double>(schedule.stride));
+    }
+  });
+  return watched;
+}
+
+void take_worst(ChainSummary& summary) {
+  const auto lower = [](std::optional<double>& least, std::optional<double> value) {
+    if (value) least = std::min(*value, least.value_or(infinity));
+  };
+  for (std::size_t quantity = 0; quantity < summary.watched.size(); ++quantity) {
+    const Diagnostic& found = summary.watched[quantity];
+    summary.r_hat = std::max(summary.r_hat, found.r_hat);
+    summary.autocorrelation_time =
+        std::max(summary.autocorrelation_time, found.autocorrelation_time);
+    lower(summary.ess, found.ess);
+    lower(summary.ess_tail, found.ess_tail);
+    if (quantity >= Watch::first_site) {
+      summary.marginal_error = std::max(summary.marginal_error, found.error);
+    }
+  }
+}
+
+std::string complaint_about(const ChainSummary& summary) {
+  if (summary.r_hat == infinity) return "the chains are stuck in different states";
+  if (!summary.ess) return "there are too few samples to judge";
+  if (summary.r_hat >= max_r_hat) {
+    return fmt::format("R-hat is {:.3f}, and should be below {}", *summary.r_hat, max_r_hat);
+  }
+  const double ess = std::min(*summary.ess, summary.ess_tail.value_or(infinity));
+  if (ess >= min_ess) return "";
+  return fmt::format("the effective sample size is {:.0f}, and should be {}", std::floor(ess),
+                     min_ess);
+}
+
+// The range that a mean over the chains keeps to in equilibrium.
+struct Band {
+  double center = 0;
+  double noise = 0;
+
+  Band(Batches batches, std::size_t quantity) {
+    Moments means;
+    Moments variances;
+    for (const Series* chain : all_chains(batches, quantity)) {
+      means.add(chain->mean());
+      variances.add(chain->variance());
+    }
+    center = means.mean();
+    noise = std::sqrt(variances.mean() / static_cast<double>(means.count()));
+  }
+
+  [[nodiscard]] bool holds(double value, double start) const {
+    const double journey = std::isfinite(start) ? std::abs(start - center) : 0;
+    return std::abs(value - center) <= std::max(2 * noise, 0.05 * journey);
+  }
+};
+
+}  // namespace
+
+Verdict judge(Batches batches, std::span<const Variable> sites, const Schedule& schedule) {
+  Verdict verdict;
+  ChainSummary& summary = verdict.summary;
+  for (const auto& batch : batches) {
+    summary.chains += batch->chains();
+    verdict.violated |= batch->violated();
+  }
+  for (const auto& batch : batches) {
+    if (const auto share = batch->acceptance()) {
+      summary.acceptance = summary.acceptance.value_or(0) + (*share / summary.chains);
+    }
+  }
+  if (verdict.violated) {
+    verdict.complaint = "some chains still break hard constraints";
+    return verdict;
+  }
+  summary.watched = diagnose_watched(batches, sites, schedule);
+  take_worst(summary);
+  if (sites.empty()) return verdict;  // no variable is free
+
+  const int frozen = frozen_chains(batches, summary.watched.size());
+  if (frozen > 0) {
+    summary.ess = summary.ess_tail = summary.autocorrelation_time = std::nullopt;
+    verdict.frozen = frozen == summary.chains;
+    verdict.complaint = fmt::format("{} of {} chains never moved", frozen, summary.chains);
+    return verdict;
+  }
+  verdict.complaint = complaint_about(summary);
+  constexpr double settled_r_hat = 1.05;
+  verdict.settled = summary.watched[Watch::energy].r_hat < settled_r_hat &&
+                    summary.watched[Watch::overlap].r_hat < settled_r_hat;
+  return verdict;
+}
+
+std::optional<double> thermalization_of(Batches batches) {
+  const Band energy_band(batches, Watch::energy);
+  const Band overlap_band(batches, Watch::overlap);
+  const auto& moments = batches[0]->relaxation().moments();
+  const auto chains = static_cast<double>(all_chains(batches, Watch::energy).size());
+  std::optional<std::pair<double, double>> start;
+  for (std::size_t k = 0; k < moments.size(); ++k) {
+    double energy = 0;
+    double overlap = 0;
+    for (const auto& batch : batches) {
+      const Relaxation& relaxation = batch->relaxation();
+      if (k >= relaxation.moments().size()) return std::nullopt;
+      Aligner& aligner = batch->fixed_aligner();
+      aligner.align(relaxation.states(relaxation.moments()[k]));
+      energy += relaxation.moments()[k].energy_sum / chains;
+      for (int c = 0; c < batch->chains(); ++c) overlap += aligner.agreement(c) / chains;
+    }
+    if (!start) start = {energy, overlap};
+    if (energy_band.holds(energy, start->first) && overlap_band.holds(overlap, start->second)) {
+      return moments[k].sweeps;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace planted

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "planted/inference/batch.hpp"
+
+namespace planted {
+
+using Batches = std::span<const std::unique_ptr<Batch>>;
+
+inline constexpr double max_r_hat = 1.01;
+inline constexpr double min_ess = 400;
+
+/// Whether the kept samples can be trusted.
+struct Verdict {
+  ChainSummary summary;
+  std::string complaint;  ///< empty if they can
+  bool violated = false;  ///< some broke a hard constraint
+  bool frozen = false;    ///< no chain moved at all
+  bool settled = false;   ///< the start is forgotten, so more samples are all that is lacking
+};
+
+/// `sites` are the watched variables.
+Verdict judge(Batches batches, std::span<const Variable> sites, const Schedule& schedule);
+
+/// Sweeps until the chains' mean energy and overlap first came close to their kept means.
+std::optional<double> thermalization_of(Batches batches);
+
+}  // namespace planted

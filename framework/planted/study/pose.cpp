@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "planted/core/parallel.hpp"
+#include "planted/graph/energy.hpp"
+#include "planted/study/infer.hpp"
+#include "planted/study/instances.hpp"
+#include "planted/study/learning.hpp"
+
+namespace planted {
+namespace {
+
+void reveal_share(const Labels& truth, double share, std::uint64_t seed, std::vector<Pin>& pins) {
+  if (!(share >= 0 && share <= 1)) throw InputError("reveal must be from 0 to 1, not {}", share);
+  if (share == 0) return;
+  if (truth.empty()) throw InputError("revealing a share of the labels needs the truth");
+  std::vector<Variable> order(truth.size());
+  std::iota(order.begin(), order.end(), 0);
+  Rng rng(seed, Stream::Reveal);
+  const auto count = static_cast<std::size_t>(std::llround(share * truth.size()));
+  for (std::size_t k = 0; k < count; ++k) {
+    std::swap(order[k], order[k + rng.below(order.size() - k)]);
+    pins.push_back({order[k], truth[order[k]]});
+  }
+}
+
+Parameters checked_assumptions(const Model& model, const Assignments& assumed) {
+  ParameterTable table = model.parameters;
+  for (Parameter& row : table) row.fallback.reset();
+  return Parameters::parse(table, assumed, "model " + model.name);
+}
+
+void overwrite(Parameters& parameters, const Parameters& with) {
+  for (const auto& [name, value] : with.items()) parameters.set(name, value);
+}
+
+bool lacks_learnable(const Model& model, const Parameters& known) {
+  return std::ranges::any_of(model.parameters, [&](const Parameter& row) {
+    return row.role == Parameter::Role::Learnable && !known.has(row.name);
+  });
+}
+
+Posed pose_here(const Registry& registry, const Instance& instance, const Request& request) {
+  std::vector<Pin> pins = request.revealed;
+  reveal_share(instance.truth, request.reveal_share, request.options.seed, pins);
+  const std::size_t revealed = pins.size();
+  pins.insert(pins.end(), instance.evidence.begin(), instance.evidence.end());
+
+  Parameters parameters = instance.parameters;
+  Parameters assumed;
+  Learned learned;
+  if (!instance.model.empty()) {
+    const Model& model = registry.model(instance.model);
+    assumed = checked_assumptions(model, request.assumed);
+    overwrite(parameters, assumed);
+    if (lacks_learnable(model, parameters)) {
+      learned = learn(registry, model, instance.observation, parameters, pins, request.options);
+      overwrite(parameters, learned.values);
+    }
+  } else if (!request.assumed.empty()) {
+    throw InputError("a plain factor graph has no parameters to assume");
+  }
+
+  Posed posed{posterior(registry, instance, parameters), assumed, learned.values, revealed,
+              learned.notes};
+  Problem& problem = posed.problem;
+  if (!instance.truth.empty()) require_state(problem.graph, instance.truth, "the truth");
+  if (!pins.empty()) {
+    problem.graph = problem.graph.pinned(pins);
+    problem.symmetry = Symmetry::None;
+  }
+  return posed;
+}
+
+}  // namespace
+
+Posed pose(const Registry& registry, const Instance& instance, const Request& request) {
+  std::optional<Posed> posed;
+  with_threads(request.threads, [&] { posed = pose_here(registry, instance, request); });
+  return std::move(*posed);
+}
+
+}  // namespace planted

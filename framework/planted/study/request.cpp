@@ -1,0 +1,85 @@
+#include "planted/study/request.hpp"
+
+#include <algorithm>
+
+#include "planted/core/random.hpp"
+#include "planted/core/text.hpp"
+
+namespace planted {
+
+const ParameterTable& run_settings() {
+  static const ParameterTable table{
+      Parameter::integer("seed", {}, {0, infinity}, "fixes every random choice; fresh by default"),
+      Parameter::integer("threads", {}, {1, 1e6}, "at most this many; every core by default"),
+      Parameter::integer("chains", {}, {1, 1e6}, "independent chains; 8 by default"),
+      Parameter::integer("sweeps", {}, {1, infinity},
+                         "kept per chain; by default, until R-hat < 1.01 and ESS ≥ 400"),
+      Parameter::integer("burn-in", {}, {0, infinity},
+                         "sweeps dropped first; by default, as many as are kept"),
+      Parameter::integer("steps", {}, {1, infinity}, "like sweeps, in single updates"),
+      Parameter::integer("burn-in-steps", {}, {0, infinity}, "like burn-in, in single updates"),
+      Parameter::integer("max-updates", {}, {1, infinity},
+                         "over all chains, where a sampler that has not converged gives up")};
+  return table;
+}
+
+Request make_request(const Parameters& settings) {
+  const auto given = [&](std::string_view name) -> std::optional<std::uint64_t> {
+    if (!settings.has(name)) return std::nullopt;
+    return settings.integer(name);
+  };
+  return {.options = {.seed = settings.has("seed") ? *given("seed") : fresh_seed(),
+                      .chains = given("chains"),
+                      .sweeps = given("sweeps"),
+                      .burn_in = given("burn-in"),
+                      .steps = given("steps"),
+                      .burn_in_steps = given("burn-in-steps"),
+                      .max_updates = given("max-updates")},
+          .threads = static_cast<int>(given("threads").value_or(0))};
+}
+
+Parameters settings_of(const Request& request) {
+  Parameters settings;
+  const auto record = [&](std::string_view name, std::optional<std::uint64_t> value) {
+    if (value) settings.set(name, static_cast<std::int64_t>(*value));
+  };
+  const Options& options = request.options;
+  record("chains", options.chains);
+  record("sweeps", options.sweeps);
+  record("burn-in", options.burn_in);
+  record("steps", options.steps);
+  record("burn-in-steps", options.burn_in_steps);
+  record("max-updates", options.max_updates);
+  if (request.init != "random") settings.set("init", request.init);
+  if (request.reveal_share > 0) settings.set("reveal", request.reveal_share);
+  return settings;
+}
+
+Parameters parse_parameters(const ParameterTable& table, const Assignments& given,
+                            std::string_view owner) {
+  for (const auto& [name, value] : given) {
+    if (std::ranges::count(table, name, &Parameter::name) > 0) continue;
+    for (const Parameter& setting : run_settings()) {
+      if (setting.name != name && setting.name != name + "s") continue;
+      throw InputError("{} has no parameter '{}'; did you mean --{} {}?", owner, name, setting.name,
+                       value);
+    }
+  }
+  return Parameters::parse(table, given, owner);
+}
+
+MethodChoice choose_method(const Registry& registry, std::string_view text) {
+  const std::size_t colon = std::min(text.find(':'), text.size());
+  MethodChoice choice{.method = &registry.method(text.substr(0, colon))};
+  Assignments given;
+  if (colon < text.size()) given = parse_assignments(split(text.substr(colon + 1), ','));
+  const auto init = std::ranges::find(given, "init", &Assignments::value_type::first);
+  if (init != given.end()) {
+    choice.init = init->second;
+    given.erase(init);
+  }
+  choice.options = parse_parameters(choice.method->options, given, "method " + choice.method->name);
+  return choice;
+}
+
+}  // namespace planted

@@ -1,0 +1,161 @@
+#include "planted/study/sweep.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <set>
+
+#include "planted/core/parallel.hpp"
+#include "planted/core/text.hpp"
+#include "planted/study/instances.hpp"
+
+namespace planted {
+namespace {
+
+constexpr double max_tasks = 1e7;
+
+// Twelve digits drop the rounding noise, so that 0.1:0.4:4 and 0.1,0.2,0.3,0.4 are the same points.
+std::vector<std::string> evenly_spaced(const Parameter& parameter, const std::string& range) {
+  const std::vector<std::string> parts = split(range, ':');
+  if (parts.size() != 3) throw InputError("{}={} is not START:STOP:COUNT", parameter.name, range);
+  Parameters ends;
+  ends.set("start", parameter.parse(parts[0]));
+  ends.set("stop", parameter.parse(parts[1]));
+  const auto count = std::get<std::int64_t>(
+      Parameter::integer("the COUNT of " + parameter.name, {}, {1, max_tasks}, "").parse(parts[2]));
+  const double size = std::max(std::abs(ends.real("start")), std::abs(ends.real("stop")));
+  std::vector<std::string> values;
+  for (std::int64_t k = 0; k < count; ++k) {
+    double value = std::lerp(ends.real("start"), ends.real("stop"), k / std::max(1.0, count - 1.0));
+    if (std::abs(value) < 1e-14 * size) value = 0;
+    if (parameter.kind == Parameter::Kind::Integer) value = std::round(value);
+    values.push_back(fmt::format("{:.12g}", value));
+  }
+  return values;
+}
+
+// Independent of the order in which parameters were given, and below 2^53 for JSON's sake.
+std::uint64_t task_seed(std::uint64_t root, const Parameters& parameters, int repeat) {
+  Assignments sorted = parameters.assignments();
+  std::ranges::sort(sorted);
+  Rng rng(root, Stream::Repeats);
+  for (const auto& [name, value] : sorted) {
+    for (const unsigned char byte : fmt::format("{}={} ", name, value)) rng = rng.split(byte);
+  }
+  return rng.split(repeat)() >> 16;
+}
+
+std::size_t count_points(const SweepPlan& plan) {
+  double points = 1;
+  for (const Axis& axis : plan.axes) points *= static_cast<double>(axis.values.size());
+  if (points == 0 || plan.repeats < 1 || plan.methods.empty()) {
+    throw InputError("a sweep needs at least one point, one repeat and one method");
+  }
+  if (points * plan.repeats > max_tasks) {
+    throw InputError("this sweep has {:.3g} instances, and the limit is {:.0f}",
+                     points * plan.repeats, max_tasks);
+  }
+  return static_cast<std::size_t>(points);
+}
+
+// Keeps the failure's message, unless the caller asked to stop.
+template <class Work>
+std::string failure_of(Work work) {
+  try {
+    work();
+    return "";
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+Axis parse_axis(const Model& model, const std::string& name, const std::string& values) {
+  const Parameter& parameter = find_parameter(model.parameters, name, "model " + model.name);
+  const bool numeric =
+      parameter.kind == Parameter::Kind::Integer || parameter.kind == Parameter::Kind::Real;
+  Axis axis{.name = name};
+  std::set<std::string> seen;
+  for (const std::string& item : split(values, ',')) {
+    const bool range = numeric && item.find(':') != std::string::npos;
+    for (const std::string& value : range ? evenly_spaced(parameter, item) : std::vector{item}) {
+      const std::string canonical = to_text(parameter.parse(value));
+      if (seen.insert(canonical).second) axis.values.push_back(canonical);
+    }
+  }
+  return axis;
+}
+
+std::vector<SweepTask> sweep_tasks(const Registry& registry, const SweepPlan& plan) {
+  const Model& model = registry.model(plan.model);
+  if (!model.generate) throw InputError("model {} draws no instances to sweep over", model.name);
+  for (const std::string& method : plan.methods) choose_method(registry, method);
+  std::vector<SweepTask> tasks;
+  for (std::size_t point = 0, points = count_points(plan); point < points; ++point) {
+    Assignments given;
+    std::size_t stride = points;
+    for (const Axis& axis : plan.axes) {
+      stride /= axis.values.size();
+      given.emplace_back(axis.name, axis.values[point / stride % axis.values.size()]);
+    }
+    const Parameters parameters = generating_parameters(model, given);
+    for (int repeat = 0; repeat < plan.repeats; ++repeat) {
+      tasks.push_back(
+          {point, repeat, parameters, task_seed(plan.request.options.seed, parameters, repeat)});
+    }
+  }
+  return tasks;
+}
+
+std::vector<SweepRow> run_task(const Registry& registry, const SweepPlan& plan,
+                               const SweepTask& task, const SweepInspector& inspect) {
+  Request request = plan.request;
+  request.threads = 0;
+  request.options.seed = task.seed;
+  request.options.partial_on_stop = false;
+  request.options.monitor = request.options.monitor.silent();
+  request.options.monitor.throw_if_stopped();
+
+  Instance instance;
+  std::optional<Posed> posed;
+  const std::string not_posed = failure_of([&] {
+    instance = generate(registry, plan.model, task.parameters.assignments(), task.seed);
+    posed = pose(registry, instance, request);
+  });
+  std::vector<SweepRow> rows;
+  for (std::size_t method = 0; method < plan.methods.size(); ++method) {
+    SweepRow& row = rows.emplace_back(SweepRow{.task = task, .method = method, .error = not_posed});
+    if (!posed) continue;
+    request.method = plan.methods[method];
+    std::optional<Inference> inference;
+    row.error = failure_of([&] { inference = infer(registry, instance, *posed, request); });
+    if (!inference) continue;
+    row.scores = inference->scores;
+    row.energy = inference->result.energy;
+    row.log_z = inference->result.log_z;
+    row.converged = inference->result.converged;
+    row.seconds = inference->result.seconds;
+    if (inspect) inspect(row, instance, *inference);
+  }
+  return rows;
+}
+
+std::vector<SweepRow> sweep(const Registry& registry, const SweepPlan& plan,
+                            const SweepInspector& inspect) {
+  const std::vector<SweepTask> tasks = sweep_tasks(registry, plan);
+  std::vector<SweepRow> rows(tasks.size() * plan.methods.size());
+  std::atomic<std::size_t> finished = 0;
+  with_threads(plan.request.threads, [&] {
+    parallel_for(tasks.size(), [&](std::size_t index) {
+      std::ranges::move(run_task(registry, plan, tasks[index], inspect),
+                        &rows[index * plan.methods.size()]);
+      plan.request.options.monitor.report("sweep", static_cast<double>(++finished) / tasks.size());
+    });
+  });
+  return rows;
+}
+
+}  // namespace planted

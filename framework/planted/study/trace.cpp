@@ -1,0 +1,118 @@
+#include "planted/study/trace.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "planted/inference/aligner.hpp"
+#include "planted/inference/scores.hpp"
+
+namespace planted {
+namespace {
+
+template <class Item>
+void keep_every_other(std::vector<Item>& items, std::size_t width) {
+  const std::size_t kept = ceil_div(items.size() / width, 2);
+  for (std::size_t k = 1; k < kept; ++k)
+    std::copy_n(&items[2 * k * width], width, &items[k * width]);
+  items.resize(kept * width);
+}
+
+class Recorder final : public Observer {
+ public:
+  Recorder(const Problem& problem, const Labels& truth, const TraceRequest& request, Trace& trace)
+      : problem_(problem), truth_(truth), request_(request), trace_(trace) {}
+
+  void begin(int chains, std::uint64_t records) override {
+    if (request_.max_points > 0) records = std::min<std::uint64_t>(records, request_.max_points);
+    require_room(static_cast<double>(records) * chains);
+    trace_.assign(chains, {});
+    batches_ = std::vector<BatchState>(chains);
+  }
+
+  void observe(const Snapshot& snapshot) override {
+    BatchState& batch = batches_[snapshot.first_chain];
+    const auto chains = std::span(trace_).subspan(snapshot.first_chain, snapshot.energies.size());
+    if (batch.seen++ % batch.every != 0) return;
+    const std::size_t points = chains[0].updates.size();
+    if (points == chains[0].updates.capacity() && request_.max_points == 0) {
+      require_room(2.0 * static_cast<double>(points * trace_.size()));
+    }
+    record(snapshot, batch, chains);
+    if (request_.max_points == 0 || points < request_.max_points) return;
+    batch.every *= 2;
+    for (ChainTrace& chain : chains) {
+      keep_every_other(chain.updates, 1);
+      keep_every_other(chain.energy, 1);
+      keep_every_other(chain.overlap, 1);
+      keep_every_other(chain.states, problem_.graph.size());
+    }
+  }
+
+ private:
+  struct BatchState {
+    std::uint64_t seen = 0;
+    std::uint64_t every = 1;
+    std::optional<Aligner> against_truth;
+    Labels state;
+  };
+
+  void require_room(double points) const {
+    const double states = request_.states ? 2.0 * static_cast<double>(problem_.graph.size()) : 0;
+    require_memory(points * (24 + states), request_.states ? "the kept states" : "the trace");
+  }
+
+  [[nodiscard]] Aligner truth_aligner(const StateBlock& layout, int chains) const {
+    Reference reference{Labels(layout.positions), std::vector<std::uint8_t>(layout.positions)};
+    for (std::size_t position = 0; position < layout.positions; ++position) {
+      if (layout.variable(position) == no_variable) continue;
+      reference.labels[position] = truth_[layout.variable(position)];
+      reference.weights[position] = 1;
+    }
+    return {layout, chains, 2, Symmetry::None, std::make_shared<Reference>(std::move(reference))};
+  }
+
+  void record(const Snapshot& snapshot, BatchState& batch, std::span<ChainTrace> chains) const {
+    // Spins are compared with the truth in the kernel's own layout, far faster than unpacked.
+    const bool in_place = !truth_.empty() && snapshot.states.bits == 1 && has_spins_;
+    const int count = static_cast<int>(chains.size());
+    if (in_place) {
+      if (!batch.against_truth) batch.against_truth = truth_aligner(snapshot.states, count);
+      batch.against_truth->align(snapshot.states);
+    }
+    for (int index = 0; index < count; ++index) {
+      ChainTrace& chain = chains[index];
+      chain.updates.push_back(snapshot.updates);
+      chain.energy.push_back(snapshot.energies[index]);
+      if (request_.states || (!truth_.empty() && !in_place)) {
+        batch.state.resize(problem_.graph.size());
+        snapshot.states.read(index, batch.state);
+      }
+      if (request_.states) {
+        chain.states.insert(chain.states.end(), batch.state.begin(), batch.state.end());
+      }
+      if (in_place) {
+        chain.overlap.push_back((2 * batch.against_truth->agreement(index)) - 1);
+      } else if (!truth_.empty()) {
+        chain.overlap.push_back(problem_.values.empty()
+                                    ? overlap(problem_, batch.state, truth_)
+                                    : signed_overlap(problem_.values, batch.state, truth_));
+      }
+    }
+  }
+
+  const Problem& problem_;
+  const Labels& truth_;
+  TraceRequest request_;
+  Trace& trace_;
+  bool has_spins_ = problem_.values == spin_values();
+  std::vector<BatchState> batches_;  ///< at each batch's first chain
+};
+
+}  // namespace
+
+std::unique_ptr<Observer> trace_recorder(const Problem& problem, const Labels& truth,
+                                         const TraceRequest& request, Trace& trace) {
+  return std::make_unique<Recorder>(problem, truth, request, trace);
+}
+
+}  // namespace planted

@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <cmath>
+
+#include "planted/graph/energy.hpp"
+#include "samplers/kernels/local_kernel.hpp"
+
+namespace planted::kernels {
+namespace {
+
+// Fewer broken constraints always beat more, at any beta.
+double tempered_log_ratio(const LogWeight& next, const LogWeight& current, double beta) {
+  const double ratio = next.log_ratio(current);
+  return std::isinf(ratio) ? ratio : beta * ratio;
+}
+
+class GenericSampler final : public Sampler {
+ public:
+  GenericSampler(const FactorGraph& graph, const LocalDynamics& dynamics, Rng rng)
+      : graph_(graph),
+        dynamics_(dynamics),
+        rng_(rng),
+        local_(graph.max_states()),
+        chances_(graph.max_states()) {}
+
+  void set_state(int /*chain*/, std::span<const State> given) override {
+    state_.assign(given.begin(), given.end());
+    totals_ = state_totals(graph_, state_);
+    weight_ = log_weight(graph_, state_);
+  }
+
+  void set_beta(int /*chain*/, double beta) override { beta_ = beta; }
+
+  void advance(std::uint64_t updates) override {
+    for (std::uint64_t k = 0; k < updates; ++k) update();
+  }
+
+  StateBlock states() override { return StateBlock::of(state_); }
+  void energies(std::span<double> out) override { out[0] = weight_.energy(); }
+  [[nodiscard]] std::optional<std::uint64_t> accepted() const override { return accepted_; }
+
+ private:
+  void update() {
+    const Variable i = next_site();
+    local_log_weights(graph_, state_, totals_, i, local_);
+    // A state that its own field forbids is never entered, even to mend other constraints.
+    for (int a = 0; graph_.structure().hard_fields && a < graph_.states(i); ++a) {
+      if (graph_.field(i, a) == forbidden) local_[a].violations = max_variables + 1;
+    }
+    const State old = state_[i];
+    const State next = dynamics_.rule == Rule::HeatBath ? heat_bath(i) : metropolis(i);
+    if (next == old) return;
+    state_[i] = next;
+    ++accepted_;
+    weight_.finite += local_[next].finite - local_[old].finite;
+    weight_.violations += local_[next].violations - local_[old].violations;
+    if (graph_.all_pairs()) {
+      totals_[old] -= graph_.all_pairs()->weights[i];
+      totals_[next] += graph_.all_pairs()->weights[i];
+    }
+  }
+
+  Variable next_site() {
+    if (dynamics_.order == Order::Random) return rng_.below(graph_.size());
+    if (cursor_ == graph_.size()) cursor_ = 0;
+    return cursor_++;
+  }
+
+  State metropolis(Variable i) {
+    const int states = graph_.states(i);
+    if (states == 1) return 0;
+    const auto proposed = static_cast<State>((state_[i] + 1 + rng_.below(states - 1)) % states);
+    const double log_ratio = tempered_log_ratio(local_[proposed], local_[state_[i]], beta_);
+    // Couplings such as 0.1 + 0.2 − 0.3 tie only up to rounding.
+    const bool tie = dynamics_.order == Order::Sweep && std::abs(log_ratio) < 1e-12;
+    return rng_.chance(tie ? 0.5 : std::exp(std::min(log_ratio, 0.0))) ? proposed : state_[i];
+  }
+
+  State heat_bath(Variable i) {
+    const std::size_t states = graph_.states(i);
+    std::size_t best = 0;
+    for (std::size_t a = 1; a < states; ++a)
+      best = local_[a].log_ratio(local_[best]) > 0 ? a : best;
+    for (std::size_t a = 0; a < states; ++a) {
+      chances_[a] = a == best ? 1 : std::exp(tempered_log_ratio(local_[a], local_[best], beta_));
+    }
+    return static_cast<State>(rng_.choose(std::span(chances_).first(states)));
+  }
+
+  const FactorGraph& graph_;
+  LocalDynamics dynamics_;
+  Rng rng_;
+  Labels state_;
+  LogWeight weight_;
+  double beta_ = 1;
+  std::uint64_t accepted_ = 0;
+  Variable cursor_ = 0;
+  std::vector<double> totals_;
+  std::vector<LogWeight> local_;
+  std::vector<double> chances_;
+};
+
+class GenericKernel final : public Kernel {
+ public:
+  GenericKernel(FactorGraph graph, const LocalDynamics& dynamics)
+      : graph_(std::move(graph)), dynamics_(dynamics) {}
+
+  [[nodiscard]] std::string name() const override { return "generic"; }
+  [[nodiscard]] bool single_steps() const override {
+    return dynamics_.single_steps || dynamics_.order == Order::Random;
+  }
+  [[nodiscard]] double update_cost() const override { return 30; }
+  [[nodiscard]] std::unique_ptr<Sampler> start(int /*chains*/, Rng rng) const override {
+    return std::make_unique<GenericSampler>(graph_, dynamics_, rng);
+  }
+
+ private:
+  FactorGraph graph_;
+  LocalDynamics dynamics_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> generic_kernel(const FactorGraph& graph, const LocalDynamics& dynamics) {
+  return std::make_unique<GenericKernel>(graph, dynamics);
+}
+
+}  // namespace planted::kernels

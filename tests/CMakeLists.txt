@@ -22,3 +22,7 @@ foreach(source IN LISTS tests)
   endif()
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+# Only `./run fuzz` links the harness; compiling it here keeps it from rotting.
+add_library(fuzz_readers OBJECT fuzz/readers.cpp)
+target_link_libraries(fuzz_readers PRIVATE planted)

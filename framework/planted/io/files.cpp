@@ -60,37 +60,21 @@ void write_and_close(File file, const fs::path& path,
   if (std::fclose(file.release()) != 0) fail("write", path);
 }
 
-/// A hidden file beside `path`, which is removed unless it takes that name.
-class Draft {
- public:
-  explicit Draft(const fs::path& path) : path_(path) {
-    static std::atomic<unsigned> drafts = 0;
-    std::error_code error;
-    if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
-    if (error) fail("write", path, error.value());
-    int descriptor = -1;
-    do {
-      name_ = path.parent_path() / fmt::format(".planted-{}-{}.part", getpid(), drafts++);
-      descriptor = open(name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor < 0 && errno == EEXIST);
-    file_ = adopt(descriptor, path);
-  }
-  ~Draft() { unlink(name_.c_str()); }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-
-  void publish(const std::function<void(const Append&)>& write) {
-    struct stat old{};
-    if (stat(path_.c_str(), &old) == 0) fchmod(fileno(file_.get()), old.st_mode & 0777);
-    write_and_close(std::move(file_), path_, write);
-    if (std::rename(name_.c_str(), path_.c_str()) != 0) fail("write", path_);
-  }
-
- private:
-  fs::path path_;
-  fs::path name_;
-  File file_;
-};
+/// Creates a hidden file beside `path`, with the permissions of the file that it will replace.
+File open_draft(const fs::path& path, fs::path& draft) {
+  static std::atomic<unsigned> drafts = 0;
+  std::error_code error;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+  if (error) fail("write", path, error.value());
+  int descriptor = -1;
+  do {
+    draft = path.parent_path() / fmt::format(".planted-{}-{}.part", getpid(), drafts++);
+    descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  } while (descriptor < 0 && errno == EEXIST);
+  File file = adopt(descriptor, path);
+  if (struct stat old{}; stat(path.c_str(), &old) == 0) fchmod(descriptor, old.st_mode & 0777);
+  return file;
+}
 
 }  // namespace
 
@@ -114,12 +98,28 @@ std::string read_file(const fs::path& path) {
   return content;
 }
 
-void write_file(const fs::path& path, const std::function<void(const Append&)>& write) {
-  if (File stream = open_stream(path)) {
-    write_and_close(std::move(stream), path, write);
-  } else {
-    Draft(path).publish(write);
+void StagedFile::Discard::operator()(const fs::path* draft) const {
+  unlink(draft->c_str());
+  delete draft;
+}
+
+StagedFile::StagedFile(fs::path path, const std::function<void(const Append&)>& write)
+    : path_(std::move(path)) {
+  File file = open_stream(path_);
+  if (!file) {
+    draft_.reset(new fs::path);
+    file = open_draft(path_, *draft_);
   }
+  write_and_close(std::move(file), path_, write);
+}
+
+void StagedFile::commit() {
+  if (draft_ && std::rename(draft_->c_str(), path_.c_str()) != 0) fail("write", path_);
+  draft_.reset();
+}
+
+void write_file(const fs::path& path, const std::function<void(const Append&)>& write) {
+  StagedFile(path, write).commit();
 }
 
 void write_file(const fs::path& path, std::string_view content) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,22 @@ using Append = std::function<void(std::string_view)>;
 /// reason, if that fails. A device or pipe, such as /dev/stdout, is written to and not replaced.
 void write_file(const std::filesystem::path& path, const std::function<void(const Append&)>& write);
 void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// write_file in two steps, so that several files can appear together.
+class StagedFile {
+ public:
+  /// Writes under a hidden name. That file is removed unless it is committed.
+  StagedFile(std::filesystem::path path, const std::function<void(const Append&)>& write);
+  void commit();
+
+ private:
+  struct Discard {
+    void operator()(const std::filesystem::path* draft) const;
+  };
+
+  std::filesystem::path path_;
+  std::unique_ptr<std::filesystem::path, Discard> draft_;
+};
 
 /// Throws as write_file would for a path that cannot be written, but creates nothing. Call it
 /// before a long run.

@@ -1,0 +1,55 @@
+#include "planted/io/dimacs.hpp"
+
+namespace planted {
+namespace {
+
+/// Removes the next line that is neither empty nor a comment.
+std::string_view take_statement(std::string_view& text) {
+  while (!text.empty()) {
+    const std::string_view line = trim(take_line(text));
+    if (!line.empty() && (line[0] != 'c' || (line.size() > 1 && !is_blank(line[1])))) return line;
+  }
+  return text;
+}
+
+bool is_problem(std::string_view line) {
+  return line.starts_with("p edge") || line.starts_with("p col");
+}
+
+}  // namespace
+
+bool is_dimacs(std::string_view text) { return is_problem(take_statement(text)); }
+
+Network read_dimacs(const Input& input) {
+  std::string_view text = input.text();
+  const std::string_view problem = take_statement(text);
+  if (!is_problem(problem)) input.fail(problem, "expected 'p edge NODES EDGES'");
+  Words sizes(input, problem.substr(2));
+  sizes.next("'edge'");
+  const std::uint64_t n = sizes.count("the number of nodes");
+  const std::uint64_t announced = sizes.count("the number of edges");
+  if (n == 0) input.fail(problem, "the graph has no nodes");
+  require_size(input, problem, n, announced);
+
+  EntryPieces pieces(1);
+  for (auto line = take_statement(text); !line.empty(); line = take_statement(text)) {
+    Words words(input, line);
+    if (words.next("an edge") != "e")
+      input.fail(line, "expected 'e NODE NODE', not {}", excerpt(line));
+    const auto node = [&] {
+      const std::uint64_t id = words.count("a node");
+      if (id < 1 || id > n) input.fail(line, "node {} is out of range: expected 1 to {}", id, n);
+      return static_cast<Variable>(id - 1);
+    };
+    pieces[0].push_back({node(), node(), words.done() ? 1 : words.number("the weight")});
+  }
+  // Some published files count each edge twice, and some list it twice.
+  const std::size_t found = pieces[0].size();
+  if (found != announced && 2 * found != announced && found != 2 * announced) {
+    input.fail(problem, "the header announces {}, but the file has {}", counted(announced, "edge"),
+               found);
+  }
+  return make_network(input, numbered_names(n, 1), std::move(pieces));
+}
+
+}  // namespace planted

@@ -1,0 +1,181 @@
+#include "planted/io/edge_list.hpp"
+
+#include <algorithm>
+
+#include "planted/io/edge_layout.hpp"
+
+namespace planted {
+namespace {
+
+/// Nodes in their final order, and entries that index them.
+struct Listing {
+  std::vector<std::string> nodes;
+  EntryPieces pieces;
+};
+
+/// Closes the gaps among the ids.
+Listing list_numbered(NumberedEdges edges) {
+  std::vector<std::uint8_t> used(edges.count == 0 ? 0 : std::size_t{edges.highest} + 1);
+  for (const Buffer<Entry>& piece : edges.pieces) {
+    for (const Entry& entry : piece) used[entry.row] = used[entry.column] = 1;
+  }
+  Listing listing{.pieces = std::move(edges.pieces)};
+  listing.nodes.reserve(std::count(used.begin(), used.end(), 1));
+  std::vector<Variable> position(used.size());
+  for (std::size_t id = 0; id < used.size(); ++id) {
+    position[id] = listing.nodes.size();
+    if (used[id] != 0) listing.nodes.push_back(std::to_string(id));
+  }
+  if (listing.nodes.size() < used.size()) renumber(listing.pieces, position);
+  return listing;
+}
+
+/// A NaN or a fraction among whole numbers is a damaged id, not a name.
+void refuse_damaged_ids(const Input& input, const EdgeRows& rows,
+                        std::span<const std::string> names) {
+  const auto is_damaged = [](std::string_view name) {
+    return !is_integer(name) && !parse_whole(name) && (is_missing(name) || parse_number(name));
+  };
+  std::size_t damaged = 0;
+  for (const std::string& name : names) {
+    if (is_damaged(name)) {
+      ++damaged;
+    } else if (!is_integer(name) && !parse_whole(name)) {
+      return;
+    }
+  }
+  if (damaged == 0 || 2 * damaged > names.size()) return;
+  const std::string_view field = find_node(input, rows, is_damaged);
+  input.fail(field, "the node {} is not a whole number, as the others are", excerpt(field));
+}
+
+Listing list_named(const Input& input, const EdgeRows& rows) {
+  NameIndex index;
+  Listing listing{.pieces = read_named_edges(input, rows, index)};
+  listing.nodes = index.names();
+  refuse_damaged_ids(input, rows, listing.nodes);
+
+  // NumPy and pandas write ids as 12.0 when they share an array with weights.
+  const auto is_plain = [](const std::string& name) { return is_integer(name); };
+  const auto is_whole = [](const std::string& name) { return parse_whole(name).has_value(); };
+  if (!std::all_of(listing.nodes.begin(), listing.nodes.end(), is_plain) &&
+      std::all_of(listing.nodes.begin(), listing.nodes.end(), is_whole)) {
+    index = {};
+    std::vector<Variable> position;
+    for (const std::string& name : listing.nodes) position.push_back(index.add(plain_name(name)));
+    renumber(listing.pieces, position);
+    listing.nodes = index.names();
+  }
+  renumber(listing.pieces, order_nodes(listing.nodes));
+  return listing;
+}
+
+Listing list_edges(const Input& input, const EdgeRows& rows) {
+  // A table over all ids is quickest, unless they are far sparser than the edges.
+  if (auto edges = read_numbered_edges(input, rows);
+      edges && edges->highest < (8 * edges->count) + 65536) {
+    return list_numbered(std::move(*edges));
+  }
+  return list_named(input, rows);
+}
+
+std::size_t count_edges(const Listing& listing) {
+  std::size_t count = 0;
+  for (const Buffer<Entry>& piece : listing.pieces) count += piece.size();
+  return count;
+}
+
+struct Counts {
+  std::string_view line;
+  std::uint64_t nodes = 0;
+  std::uint64_t edges = 0;
+};
+
+std::optional<Counts> as_counts(const Row& row) {
+  const auto nodes = parse_whole(row[0]);
+  const auto edges = parse_whole(row[1]);
+  if (row.size() != 2 || !nodes || !edges || *nodes < 1 || *edges < 0) return std::nullopt;
+  return Counts{row.line, static_cast<std::uint64_t>(*nodes), static_cast<std::uint64_t>(*edges)};
+}
+
+/// Over rows without weights, only the numbers themselves can tell `n m` from an edge.
+bool is_count_line(const Input& input, const Preview& preview, std::size_t row,
+                   const Counts& counts, CountLine count_line) {
+  const auto [line, n, m] = counts;
+  if (row + 1 == preview.rows.size()) return m == 0 && n > 1 && count_line == CountLine::Detect;
+  const auto is_node = [n = n](std::string_view field) {
+    const auto id = parse_whole(field);
+    return id && *id >= 0 && static_cast<std::uint64_t>(*id) <= n;
+  };
+  for (std::size_t next = row + 1; next < preview.rows.size(); ++next) {
+    if (!is_node(preview.rows[next][0]) || !is_node(preview.rows[next][1])) return false;
+  }
+  const auto edges = read_numbered_edges(input, {preview.from(row + 1), preview.dialect});
+  if (!edges || edges->highest > n || (edges->lowest == 0 && edges->highest == n)) return false;
+  if (edges->count == m && m > n) return true;
+  if (count_line == CountLine::Unlikely) return false;
+
+  const bool miscounted = m > n + 1 && edges->highest + std::uint64_t{1} >= n &&
+                          2 * edges->count >= n && 2.0 * m <= 1.0 * n * (n - 1);
+  if (edges->count != m && !miscounted) return false;
+  input.fail(line,
+             "{} could be an edge, or count the nodes and edges ({} follow); say which with "
+             "--format edges or --format gset",
+             excerpt(line), edges->count);
+}
+
+std::optional<Counts> find_counts(const Input& input, const Preview& preview, std::size_t row,
+                                  CountLine count_line) {
+  const auto counts = as_counts(preview.rows[row]);
+  if (count_line == CountLine::Present) {
+    if (!counts) input.fail(preview.rows[row].line, "expected the numbers of nodes and of edges");
+    return counts;
+  }
+  if (!counts || find_edge_header(preview)) return std::nullopt;
+  const bool weighted =
+      row + 1 < preview.rows.size() && preview.rows[row + 1].size() > 2 && preview.width > 2;
+  return weighted || is_count_line(input, preview, row, *counts, count_line) ? counts
+                                                                             : std::nullopt;
+}
+
+void apply_counts(const Input& input, const EdgeRows& rows, const Counts& counts,
+                  Network& network) {
+  const bool numbered = std::all_of(network.nodes.begin(), network.nodes.end(), is_integer);
+  if (!numbered && network.nodes.size() <= counts.nodes) return;
+  if (const auto misfit = fill_numbering(network, counts.nodes)) {
+    const std::string_view field =
+        find_node(input, rows, [&](std::string_view node) { return plain_name(node) == *misfit; });
+    input.fail(field, "node {} is out of range: the first line announces {}, here numbered from {}",
+               excerpt(*misfit), counted(counts.nodes, "node"), network.nodes[0] == "0" ? 0 : 1);
+  }
+}
+
+}  // namespace
+
+Network read_edge_list(const Input& input, const Preview& preview, CountLine count_line) {
+  if (preview.text.starts_with("% bip")) {
+    input.fail(preview.text,
+               "the two sides of this bipartite graph share their ids; give them "
+               "different names and remove this line");
+  }
+  const std::size_t first = first_data_row(preview);
+  if (first == preview.rows.size()) {
+    input.fail(preview.from(0), "found no edges: no row names two nodes");
+  }
+  const std::optional<Counts> counts = find_counts(input, preview, first, count_line);
+  if (counts) require_size(input, counts->line, counts->nodes, counts->edges);
+
+  const EdgeLayout layout = find_edge_layout(input, preview, counts ? first + 1 : first);
+  Listing listing = list_edges(input, layout.rows);
+  if (counts && count_edges(listing) != counts->edges) {
+    input.fail(counts->line, "{} announces {}, but the file has {}", excerpt(counts->line),
+               counted(counts->edges, "edge"), count_edges(listing));
+  }
+  Network network = make_network(input, std::move(listing.nodes), std::move(listing.pieces));
+  network.lists_all_nodes = false;
+  if (counts) apply_counts(input, layout.rows, *counts, network);
+  network.notes.insert(network.notes.begin(), layout.notes.begin(), layout.notes.end());
+  return network;
+}
+
+}  // namespace planted

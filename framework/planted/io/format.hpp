@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "planted/io/network.hpp"
+
+namespace planted {
+
+enum class Format : std::uint8_t { Auto, Edges, Gset, Array, Npy, Mtx, Gml, Dimacs, Uai };
+
+/// As --format takes them, in the order of the enumeration.
+const std::vector<std::string>& format_names();
+
+/// Throws InputError for an unknown name.
+Format parse_format(std::string_view name);
+
+/// By the extension, and then by the first bytes. `Auto` is left for delimited text.
+Format detect_format(const Input& input);
+
+/// Reads observations in any format but UAI, which holds a whole model.
+Network read_network(const Input& input, Format format = Format::Auto);
+
+}  // namespace planted

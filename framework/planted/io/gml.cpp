@@ -1,0 +1,218 @@
+#include "planted/io/gml.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "planted/io/edge_rows.hpp"
+
+namespace planted {
+namespace {
+
+/// A GML file is a list of `key value`, where a value is a word, a "string" or a [ list ].
+class Parser {
+ public:
+  explicit Parser(const Input& input) : input_(input), rest_(input.text()) {}
+
+  /// Calls node(keys, values) and edge(keys, values) with the plain values of each.
+  template <class Node, class Edge>
+  void parse(Node node, Edge edge) {
+    std::string_view key;
+    while (key = next(), key != "graph") {
+      if (key.empty()) input_.fail(last_, "found no 'graph [' in this GML file");
+      skip_if_list(value_of(key));
+    }
+    if (value_of(key) != "[") input_.fail(last_, "expected '[' after 'graph'");
+    Row keys;
+    std::vector<std::string_view> values;
+    for (std::size_t count = 0; key = inner(), key != "]"; ++count) {
+      if (count % 65536 == 0) input_.monitor().throw_if_stopped();
+      const std::string_view value = value_of(key);
+      if (value == "[" && (key == "node" || key == "edge")) {
+        keys.line = key;
+        read_item(keys.fields, values);
+        key == "node" ? node(keys, values) : edge(keys, values);
+      } else {
+        skip_if_list(value);
+      }
+    }
+    for (key = next(); !key.empty(); key = next()) {
+      if (key == "graph" || key == "node" || key == "edge" || key == "]") {
+        input_.fail(key, "{} follows the end of the graph", excerpt(key));
+      }
+      skip_if_list(value_of(key));
+    }
+  }
+
+ private:
+  /// A string keeps its quotes. Empty at the end of the file.
+  std::string_view next() {
+    Words blanks(input_, rest_);
+    if (blanks.done()) return {};
+    rest_ = blanks.rest();
+    std::size_t length = 1;
+    if (rest_[0] == '"') {
+      length = rest_.find('"', 1) + 1;
+      if (length == 0) input_.fail(rest_, "a quote is opened and never closed");
+    } else if (rest_[0] != '[' && rest_[0] != ']') {
+      const auto ends = [](char letter) {
+        return is_blank(letter) || is_line_end(letter) || letter == '[' || letter == ']' ||
+               letter == '"';
+      };
+      length = std::find_if(rest_.begin(), rest_.end(), ends) - rest_.begin();
+    }
+    last_ = rest_.substr(0, length);
+    rest_.remove_prefix(length);
+    return last_;
+  }
+
+  std::string_view inner() {
+    const std::string_view token = next();
+    if (token.empty()) input_.fail(last_, "the file ends before every '[' is closed");
+    return token;
+  }
+
+  std::string_view value_of(std::string_view key) {
+    if (key[0] == '[' || key[0] == ']' || key[0] == '"' || is_digit(key[0])) {
+      input_.fail(key, "expected a key, but found {}", excerpt(key));
+    }
+    const std::string_view value = next();
+    if (value.empty() || value == "]") input_.fail(key, "the key {} has no value", excerpt(key));
+    return value;
+  }
+
+  void skip_if_list(std::string_view value) {
+    for (std::size_t depth = value == "[" ? 1 : 0; depth > 0;) {
+      const std::string_view token = inner();
+      if (token == "[") ++depth;
+      if (token == "]") --depth;
+    }
+  }
+
+  void read_item(std::vector<std::string_view>& keys, std::vector<std::string_view>& values) {
+    keys.clear();
+    values.clear();
+    for (std::string_view key = inner(); key != "]"; key = inner()) {
+      const std::string_view value = value_of(key);
+      skip_if_list(value);
+      if (value == "[") continue;
+      keys.push_back(key);
+      values.push_back(value[0] == '"' ? value.substr(1, value.size() - 2) : value);
+    }
+  }
+
+  const Input& input_;
+  std::string_view rest_;
+  std::string_view last_;
+};
+
+std::string utf8(std::uint32_t code) {
+  if (code < 0x80) return {static_cast<char>(code)};
+  const int tail = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
+  std::string bytes(1, static_cast<char>((0xff80 >> tail) | (code >> (6 * tail))));
+  for (int k = tail - 1; k >= 0; --k) bytes += static_cast<char>(0x80 | ((code >> (6 * k)) & 0x3f));
+  return bytes;
+}
+
+/// The character that "amp", "#233" or "#xe9" stands for; empty if there is none.
+std::string entity(std::string_view name) {
+  constexpr std::array<std::pair<std::string_view, char>, 5> named = {
+      {{"amp", '&'}, {"quot", '"'}, {"lt", '<'}, {"gt", '>'}, {"apos", '\''}}};
+  for (const auto& [known, letter] : named) {
+    if (name == known) return {letter};
+  }
+  if (!name.starts_with('#')) return {};
+  const bool hexadecimal = name.starts_with("#x");
+  std::uint32_t code = 0;
+  const char* const end = name.data() + name.size();
+  const auto parsed =
+      std::from_chars(name.data() + 1 + hexadecimal, end, code, hexadecimal ? 16 : 10);
+  return parsed.ptr == end && code > 0 && code < 0x110000 ? utf8(code) : "";
+}
+
+std::string decode(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) {
+    const std::size_t end = text[0] == '&' ? text.substr(0, 12).find(';') : std::string_view::npos;
+    const std::string letter = end < text.size() ? entity(text.substr(1, end - 1)) : "";
+    decoded += letter.empty() ? text.substr(0, 1) : letter;
+    text.remove_prefix(letter.empty() ? 1 : end + 1);
+  }
+  return decoded;
+}
+
+using Values = std::vector<std::string_view>;
+
+std::string_view required(const Input& input, const Row& keys, const Values& values,
+                          std::string_view key) {
+  const auto found = std::find(keys.fields.begin(), keys.fields.end(), key);
+  if (found == keys.fields.end()) input.fail(keys.line, "the {} has no '{}'", keys.line, key);
+  return values[found - keys.fields.begin()];
+}
+
+struct Nodes {
+  NameIndex ids;
+  NameIndex labels;
+  std::vector<GmlValue> list;
+
+  void add(const Input& input, const Row& keys, const Values& values) {
+    const std::string_view id = required(input, keys, values, "id");
+    if (ids.add(id) != list.size()) input.fail(id, "two nodes have the id {}", excerpt(id));
+    const auto label = find_column(keys, {"label", "name"});
+    if (label && !values[*label].empty()) labels.add(decode(values[*label]));
+    const auto value = find_column(keys, {"value", "gt", "community", "group", "club", "class"});
+    list.push_back({.id = id, .value = value ? values[*value] : keys.line.substr(0, 0)});
+  }
+
+  [[nodiscard]] const std::vector<std::string>& names() const {
+    return labels.names().size() == list.size() ? labels.names() : ids.names();
+  }
+};
+
+}  // namespace
+
+Network read_gml(const Input& input) {
+  struct Link {
+    std::string_view source;
+    std::string_view target;
+    double weight;
+  };
+  Nodes nodes;
+  std::vector<Link> links;  // an edge may come before its nodes
+  Parser(input).parse(
+      [&](const Row& keys, const Values& values) { nodes.add(input, keys, values); },
+      [&](const Row& keys, const Values& values) {
+        const auto weight = keys.size() > 2 ? find_weight(keys) : std::nullopt;
+        links.push_back({required(input, keys, values, "source"),
+                         required(input, keys, values, "target"),
+                         weight ? Dialect().finite(input, values[*weight], "the weight") : 1});
+      });
+  if (nodes.list.empty()) input.fail({}, "the graph has no nodes");
+
+  std::vector<std::string> names = nodes.names();
+  const std::vector<Variable> position = order_nodes(names);
+  const auto node = [&](std::string_view id) {
+    const auto found = nodes.ids.find(id);
+    if (!found) input.fail(id, "the edge names node {}, which is not declared", excerpt(id));
+    return position[*found];
+  };
+  EntryPieces pieces(1);
+  for (const Link& link : links)
+    pieces[0].push_back({node(link.source), node(link.target), link.weight});
+
+  Network network = make_network(input, std::move(names), std::move(pieces));
+  network.ids.resize(position.size());
+  for (std::size_t k = 0; k < position.size(); ++k) network.ids[position[k]] = nodes.list[k].id;
+  return network;
+}
+
+std::vector<GmlValue> read_gml_values(const Input& input) {
+  Nodes nodes;
+  Parser(input).parse(
+      [&](const Row& keys, const Values& values) { nodes.add(input, keys, values); },
+      [](const Row& /*keys*/, const Values& /*values*/) {});
+  for (std::size_t k = 0; k < nodes.list.size(); ++k) nodes.list[k].name = nodes.names()[k];
+  return std::move(nodes.list);
+}
+
+}  // namespace planted

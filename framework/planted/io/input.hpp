@@ -1,0 +1,101 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "planted/core/monitor.hpp"
+
+namespace planted {
+
+/// A file in memory. Readers work on views into it, so any view can be traced to its line, and
+/// nobody counts lines until something is wrong.
+class Input {
+ public:
+  /// "-" is standard input.
+  explicit Input(const std::filesystem::path& path, Monitor monitor = {});
+  Input(std::string name, std::string bytes, Monitor monitor = {});
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+  ~Input() = default;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  [[nodiscard]] const Monitor& monitor() const { return monitor_; }
+
+  /// The bytes without a byte-order mark. Refuses an archive, UTF-16 or other binary data.
+  [[nodiscard]] std::string_view text() const;
+
+  /// "name, line 12" for a view into this file, and just the name for any other.
+  [[nodiscard]] std::string place(std::string_view at) const;
+
+  /// Throws InputError that names the file and the line of `at`.
+  template <class... Args>
+  [[noreturn]] void fail(std::string_view at, fmt::format_string<Args...> format,
+                         Args&&... args) const {
+    throw InputError("{}: {}", place(at), fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  /// require_memory for what the file claims at `at`.
+  void require_memory(std::string_view at, double bytes, std::string_view what) const;
+
+ private:
+  std::string name_;
+  std::string bytes_;
+  Monitor monitor_;
+};
+
+/// Reads a text as words between any white space, without `#` and `%` comments.
+class Words {
+ public:
+  Words(const Input& input, std::string_view text) : input_(input), rest_(text) {}
+
+  [[nodiscard]] bool done();
+
+  /// These throw InputError, which says what was expected, at the end or for another kind of word.
+  std::string_view next(std::string_view what);
+  std::uint64_t count(std::string_view what);
+  double number(std::string_view what);  ///< finite
+
+  /// Throws InputError if anything follows `what`.
+  void finish(std::string_view what);
+
+  [[nodiscard]] std::string_view last() const { return last_; }
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
+ private:
+  const Input& input_;
+  std::string_view rest_;
+  std::string_view last_;
+};
+
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+constexpr bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
+constexpr bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
+
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+
+/// Removes and returns the first line, without its end.
+std::string_view take_line(std::string_view& text);
+
+/// A user's text in quotes, cut and cleaned to fit a one-line message.
+std::string excerpt(std::string_view text);
+
+/// For example "1 row" and "2 rows".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// The whole text as a number, which may be NaN or infinite. It may start with + or U+2212.
+std::optional<double> parse_number(std::string_view text);
+
+/// The same if that is a whole number which a double holds exactly, such as 12, 12.0 or 1.2e1.
+std::optional<std::int64_t> parse_whole(std::string_view text);
+
+/// Whether this is how spreadsheets, R or pandas write a missing value.
+bool is_missing(std::string_view text);
+
+}  // namespace planted

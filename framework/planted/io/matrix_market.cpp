@@ -1,0 +1,114 @@
+#include "planted/io/matrix_market.hpp"
+
+#include <algorithm>
+
+#include "planted/io/edge_rows.hpp"
+#include "planted/io/text_writer.hpp"
+
+namespace planted {
+namespace {
+
+struct Banner {
+  bool coordinate = false;
+  bool pattern = false;
+  bool symmetric = false;
+};
+
+Banner read_banner(const Input& input, std::string_view line) {
+  const std::string lower = lowercase(line);
+  const auto has = [&](std::string_view word) { return lower.find(word) < lower.size(); };
+  if (!has("%matrixmarket") || !has(" matrix") || has("coordinate") == has("array")) {
+    input.fail(line,
+               "expected a first line such as '%%MatrixMarket matrix coordinate real general'");
+  }
+  if (has("skew")) input.fail(line, "the matrix is skew-symmetric, but must be symmetric");
+  if (has("complex")) input.fail(line, "the matrix is complex, but must be real");
+  return {has("coordinate"), has("pattern"), has("symmetric") || has("hermitian")};
+}
+
+Network read_coordinates(const Input& input, Words& words, const Banner& banner, std::size_t n,
+                         Storage storage) {
+  const std::uint64_t count = words.count("the number of entries");
+  const std::string_view size_line = words.last();
+  require_size(input, size_line, n, count);
+
+  EdgeRows rows{.text = words.rest()};
+  if (!banner.pattern) {
+    rows.weight = 2;
+    rows.width = 3;
+  }
+  auto edges = read_numbered_edges(input, rows);
+  if (!edges || (edges->count > 0 && (edges->lowest == 0 || edges->highest > n))) {
+    const std::string_view field = find_node(input, rows, [&](std::string_view index) {
+      const std::int64_t i = parse_whole(index).value_or(0);
+      return i < 1 || static_cast<std::size_t>(i) > n || index != std::to_string(i);
+    });
+    input.fail(field, "the index {} is out of range: expected 1 to {}", excerpt(field), n);
+  }
+  if (edges->count != count) {
+    input.fail(size_line, "the header announces {}, but the file has {}", counted(count, "entry"),
+               edges->count);
+  }
+  for (Buffer<Entry>& piece : edges->pieces) {
+    for (Entry& entry : piece) entry = {entry.row - 1, entry.column - 1, entry.value};
+  }
+  return make_network(input, numbered_names(n, 1), std::move(edges->pieces), storage);
+}
+
+/// Values go column by column, and a symmetric file leaves out those above the diagonal.
+Network read_array(const Input& input, Words& words, const Banner& banner, std::size_t n) {
+  input.require_memory(words.last(), 12.0 * n * n, fmt::format("a {} x {} matrix", n, n));
+  std::vector<std::vector<double>> columns(n);
+  for (std::size_t j = 0; j < n; ++j) {
+    input.monitor().throw_if_stopped();
+    columns[j].resize(n);
+    for (std::size_t i = banner.symmetric ? j : 0; i < n; ++i)
+      columns[j][i] = words.number("an entry");
+  }
+  words.finish("the last entry");
+  Merged merged = merge_from(input, [&] {
+    return merge_array(n, [&](std::size_t i, std::size_t j, std::span<double> out) {
+      for (double& value : out) {
+        value = banner.symmetric && j > i ? columns[i][j] : columns[j][i];
+        ++j;
+      }
+    });
+  });
+  return {.matrix = merged.matrix, .nodes = numbered_names(n, 1), .notes = std::move(merged.notes)};
+}
+
+}  // namespace
+
+Network read_matrix_market(const Input& input, Storage storage) {
+  std::string_view text = input.text();
+  while (!text.empty() && (is_blank(text[0]) || is_line_end(text[0]))) text.remove_prefix(1);
+  const Banner banner = read_banner(input, take_line(text));
+  Words words(input, text);
+  const std::uint64_t n = words.count("the number of rows");
+  const std::uint64_t columns = words.count("the number of columns");
+  if (n != columns || n == 0) {
+    input.fail(words.last(), "a matrix must be square and not empty, but this is {} x {}", n,
+               columns);
+  }
+  return banner.coordinate ? read_coordinates(input, words, banner, n, storage)
+                           : read_array(input, words, banner, n);
+}
+
+void write_matrix_market(const SymmetricMatrix& matrix, const Append& append) {
+  const std::size_t n = matrix.size();
+  const auto diagonal = matrix.diagonal();
+  const std::size_t loops = diagonal.size() - std::count(diagonal.begin(), diagonal.end(), 0.0);
+  TextWriter out(append);
+  out << "%%MatrixMarket matrix coordinate real symmetric\n";
+  out << n << ' ' << n << ' ' << matrix.pairs() + loops << '\n';
+  for (Variable i = 0; i < n; ++i) {
+    const auto write = [&](Variable j, double value) {
+      if (j <= i) out << i + 1 << ' ' << j + 1 << ' ' << value << '\n';
+    };
+    matrix.for_each_in_row(i, write);
+    if (loops > 0 && diagonal[i] != 0) write(i, diagonal[i]);
+  }
+  out.finish();
+}
+
+}  // namespace planted

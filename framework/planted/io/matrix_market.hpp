@@ -1,0 +1,14 @@
+#pragma once
+
+#include "planted/io/files.hpp"
+#include "planted/io/network.hpp"
+
+namespace planted {
+
+/// Coordinate or array; real, integer or pattern; general or symmetric. Nodes count from 1.
+Network read_matrix_market(const Input& input, Storage storage = Storage::Best);
+
+/// The lower triangle, in numbers that read back exactly.
+void write_matrix_market(const SymmetricMatrix& matrix, const Append& append);
+
+}  // namespace planted

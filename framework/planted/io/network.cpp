@@ -1,0 +1,172 @@
+#include "planted/io/network.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "planted/core/parallel.hpp"
+
+namespace planted {
+namespace {
+
+std::uint32_t hash_of(std::string_view name) { return std::hash<std::string_view>()(name); }
+
+/// Compares integers of any length.
+bool is_smaller(std::string_view a, std::string_view b) {
+  const bool negative = a[0] == '-';
+  if (negative != (b[0] == '-')) return negative;
+  for (std::string_view* digits : {&a, &b}) {
+    while (digits->starts_with('-') || digits->starts_with('0')) digits->remove_prefix(1);
+  }
+  if (negative) std::swap(a, b);
+  return a.size() != b.size() ? a.size() < b.size() : a < b;
+}
+
+/// The matrix with node i moved to position[i], which ascends, among n nodes.
+Matrix spread(const SymmetricMatrix& matrix, std::span<const Variable> position, std::size_t n) {
+  SymmetricMatrix::Rows rows;
+  rows.offsets.resize(n + 1);
+  rows.columns.reserve(2 * matrix.pairs());
+  rows.values.reserve(2 * matrix.pairs());
+  std::vector<double> diagonal(matrix.diagonal().empty() ? 0 : n);
+  for (Variable i = 0; i < matrix.size(); ++i) {
+    if (!diagonal.empty()) diagonal[position[i]] = matrix.diagonal()[i];
+    matrix.for_each_in_row(i, [&](Variable j, double value) {
+      if (value == 0) return;
+      rows.columns.push_back(position[j]);
+      rows.values.push_back(value);
+      ++rows.offsets[position[i] + 1];
+    });
+  }
+  std::partial_sum(rows.offsets.begin(), rows.offsets.end(), rows.offsets.begin());
+  return SymmetricMatrix::sparse(std::move(rows), std::move(diagonal));
+}
+
+}  // namespace
+
+void require_size(const Input& input, std::string_view at, std::uint64_t nodes,
+                  std::uint64_t entries) {
+  const std::string what = counted(nodes, "node") + " and " + counted(entries, "entry");
+  input.require_memory(at, (bytes_per_node * nodes) + (bytes_per_entry * entries),
+                       "a graph of " + what);
+  if (nodes > max_variables || entries > SymmetricMatrix::max_pairs) {
+    input.fail(at, "{} are beyond the limits of {} and {}", what, max_variables,
+               SymmetricMatrix::max_pairs);
+  }
+}
+
+Merged merge_from(const Input& input, const std::function<Merged()>& merge) {
+  try {
+    return merge();
+  } catch (const InputError& error) {
+    input.fail({}, "{}", error.what());
+  }
+}
+
+NameIndex::NameIndex(std::span<const std::string> names) {
+  for (const std::string& name : names) add(name);
+}
+
+std::size_t NameIndex::slot_of(std::string_view name, std::uint32_t hash) const {
+  for (std::size_t at = hash;; ++at) {
+    at &= slots_.size() - 1;
+    const Slot& slot = slots_[at];
+    if (slot.node == no_variable || (slot.hash == hash && names_[slot.node] == name)) return at;
+  }
+}
+
+Variable NameIndex::add(std::string_view name) {
+  if (2 * names_.size() >= slots_.size()) {
+    const Buffer<Slot> old = std::exchange(slots_, Buffer<Slot>(2 * slots_.size()));
+    for (const Slot& slot : old) {
+      if (slot.node != no_variable) slots_[slot_of(names_[slot.node], slot.hash)] = slot;
+    }
+  }
+  const std::uint32_t hash = hash_of(name);
+  Slot& slot = slots_[slot_of(name, hash)];
+  if (slot.node == no_variable) {
+    slot = {hash, static_cast<Variable>(names_.size())};
+    names_.emplace_back(name);
+  }
+  return slot.node;
+}
+
+std::optional<Variable> NameIndex::find(std::string_view name) const {
+  const Variable node = slots_[slot_of(name, hash_of(name))].node;
+  return node == no_variable ? std::nullopt : std::optional(node);
+}
+
+bool is_integer(std::string_view name) {
+  if (name.starts_with('-')) name.remove_prefix(1);
+  return !name.empty() && std::all_of(name.begin(), name.end(), is_digit);
+}
+
+std::string plain_name(std::string_view name) {
+  const auto number = is_integer(name) ? std::nullopt : parse_whole(name);
+  return number ? std::to_string(*number) : std::string(name);
+}
+
+std::vector<std::string> numbered_names(std::size_t n, std::size_t first) {
+  std::vector<std::string> names(n);
+  for (std::size_t i = 0; i < n; ++i) names[i] = std::to_string(first + i);
+  return names;
+}
+
+std::vector<Variable> order_nodes(std::vector<std::string>& names) {
+  std::vector<Variable> position(names.size());
+  std::iota(position.begin(), position.end(), 0);
+  if (!std::all_of(names.begin(), names.end(), is_integer)) return position;
+
+  std::vector<Variable> order = position;
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Variable a, Variable b) { return is_smaller(names[a], names[b]); });
+  std::vector<std::string> sorted(names.size());
+  for (Variable k = 0; k < order.size(); ++k) {
+    position[order[k]] = k;
+    sorted[k] = std::move(names[order[k]]);
+  }
+  names = std::move(sorted);
+  return position;
+}
+
+void renumber(EntryPieces& pieces, std::span<const Variable> position) {
+  parallel_for(pieces.size(), [&](std::size_t piece) {
+    for (Entry& entry : pieces[piece])
+      entry = {position[entry.row], position[entry.column], entry.value};
+  });
+}
+
+Network make_network(const Input& input, std::vector<std::string> nodes, EntryPieces pieces,
+                     Storage storage) {
+  Merged merged = merge_from(input, [&] {
+    return merge_entries(nodes.size(), std::move(pieces), storage, input.monitor());
+  });
+  return {.matrix = merged.matrix, .nodes = std::move(nodes), .notes = std::move(merged.notes)};
+}
+
+void add_isolated(Network& network, std::span<const std::string> names) {
+  if (names.empty()) return;
+  network.nodes.insert(network.nodes.end(), names.begin(), names.end());
+  const std::vector<Variable> position = order_nodes(network.nodes);
+  network.matrix = spread(*network.matrix, position, network.nodes.size());
+}
+
+std::optional<std::string> fill_numbering(Network& network, std::size_t n) {
+  const std::int64_t first = !network.nodes.empty() && network.nodes[0] == "0" ? 0 : 1;
+  std::vector<Variable> position;
+  for (const std::string& name : network.nodes) {
+    const std::int64_t i = parse_whole(name).value_or(-1) - first;
+    if (i < 0 || std::cmp_greater_equal(i, n) || (!position.empty() && i <= position.back())) {
+      return name;
+    }
+    position.push_back(i);
+  }
+  if (n > position.size()) {
+    network.matrix = spread(*network.matrix, position, n);
+    network.nodes = numbered_names(n, first);
+  }
+  network.lists_all_nodes = true;
+  return std::nullopt;
+}
+
+}  // namespace planted

@@ -1,0 +1,225 @@
+#include "planted/io/node_values.hpp"
+
+#include <algorithm>
+
+#include "planted/io/format.hpp"
+#include "planted/io/gml.hpp"
+#include "planted/io/npy.hpp"
+
+namespace planted {
+namespace {
+
+class NodeFinder {
+ public:
+  NodeFinder(std::span<const std::string> names, std::size_t size)
+      : numbered_(names.empty() ? size : 0), index_(names) {}
+
+  /// `no_variable` if there is no such node.
+  Variable operator()(std::string_view name) const {
+    if (numbered_ > 0) {
+      const std::int64_t i = parse_whole(name).value_or(-1);
+      return i >= 0 && static_cast<std::size_t>(i) < numbered_ ? i : no_variable;
+    }
+    auto found = index_.find(name);
+    if (!found) found = index_.find(plain_name(name));
+    if (!found && name.starts_with('\'')) found = index_.find(name.substr(1));  // see csv_text
+    return found.value_or(no_variable);
+  }
+
+ private:
+  std::size_t numbered_;
+  NameIndex index_;
+};
+
+bool all_integers(std::span<const std::string> names) {
+  return std::all_of(names.begin(), names.end(), is_integer);
+}
+
+std::optional<std::size_t> node_column(const Row& header) {
+  return find_column(header, {"node", "nodeid", "vertex", "variable", "id", "name", "site", "i"});
+}
+
+std::optional<std::size_t> value_column(const Row& header) {
+  return find_column(header, {"truth", "group", "community", "class", "cluster", "field", "h",
+                              "bias", "state", "value", "label", "labels", "spin"});
+}
+
+std::unique_ptr<const Input> as_text(const Input& array) {
+  std::string text;
+  for (const double value : read_npy_vector(array)) text += fmt::format("{}\n", value);
+  return std::make_unique<Input>(array.name(), std::move(text));
+}
+
+/// Everything from a field to the row's end, which is how a label with spaces is typed.
+std::string_view rest_of(const Row& row, std::size_t column) {
+  if (row.size() <= column + 1) return row[column];
+  return {row[column].data(), row.fields.back().data() + row.fields.back().size()};
+}
+
+/// The number of rows above the first value. The last of them may name the columns.
+std::size_t count_headings(const Preview& preview, const NodeFinder& find) {
+  const std::vector<Row>& rows = preview.rows;
+  const auto is_heading = [&](const Row& row) {
+    const auto is_node = [&](std::string_view field) {
+      return find(field_text(field)) != no_variable;
+    };
+    if (row[0].empty() || (node_column(row) && value_column(row))) return true;
+    if (row.size() > 1 && is_node(row[0])) return false;
+    const auto shares_value = [&](const Row& other) { return other[1] == row[1]; };
+    return row.size() < 2 ? !is_node(row[0])
+                          : !parse_number(row[0]) && !preview.dialect.number(row[1]) &&
+                                std::count_if(rows.begin(), rows.end(), shares_value) == 1;
+  };
+  std::size_t count = 0;
+  while (count + 1 < rows.size() && is_heading(rows[count])) {
+    const Row& row = rows[count++];
+    if (row.size() == preview.width && (row[0].empty() || node_column(row) || value_column(row)))
+      break;
+  }
+  return count;
+}
+
+}  // namespace
+
+NodeValues::NodeValues(std::unique_ptr<const Input> input, const NodeNames& nodes, bool complete)
+    : input_(is_npy(*input) ? as_text(*input) : std::move(input)) {
+  if (!input_->name().ends_with(".npy") && detect_format(*input_) == Format::Gml) {
+    read_gml(nodes);
+    return;
+  }
+  const Preview preview(*input_);
+  dialect_ = preview.dialect;
+  if (preview.rows.empty()) input_->fail({}, "the file holds no values");
+  const std::size_t fields = preview.rows[0].size();
+  if (preview.rows.size() == 1 &&
+      (fields > 2 ? fields == nodes.size || complete : complete && nodes.size == 2)) {
+    values_ = preview.rows[0].fields;
+  } else if (preview.width < 2) {
+    read_column(preview, nodes.size);
+  } else {
+    read_pairs(preview, nodes);
+  }
+}
+
+void NodeValues::read_gml(const NodeNames& nodes) {
+  std::vector<GmlValue> list = read_gml_values(*input_);
+  const bool named = std::any_of(list.begin(), list.end(),
+                                 [](const GmlValue& node) { return !is_integer(node.name); });
+  const bool by_id = named && all_integers(nodes.names);
+  for (GmlValue& node : list) {
+    keys_.push_back(by_id ? std::string(node.id) : std::move(node.name));
+    values_.push_back(node.value);
+  }
+  if (std::all_of(values_.begin(), values_.end(),
+                  [](std::string_view value) { return value.empty(); })) {
+    input_->fail({}, "no node of this GML file has a 'value'");
+  }
+}
+
+void NodeValues::read_column(const Preview& preview, std::size_t n) {
+  std::string_view text = preview.text;
+  for (Row row; take_row(*input_, dialect_, text, row);) values_.push_back(rest_of(row, 0));
+  const auto is_heading = [&](std::size_t k) {
+    return (values_.size() - k > n || value_column({.fields = {values_[k]}})) &&
+           !dialect_.number(values_[k]) &&
+           std::count(values_.begin(), values_.end(), values_[k]) == 1;
+  };
+  std::size_t headings = 0;
+  while (headings + 1 < std::min(values_.size(), Preview::most_rows) && is_heading(headings))
+    ++headings;
+  values_.erase(values_.begin(), values_.begin() + headings);
+}
+
+void NodeValues::read_pairs(const Preview& preview, const NodeNames& nodes) {
+  const NodeFinder find(nodes.names, nodes.size);
+  const auto has_node = [&](const Row& row) {
+    return parse_number(row[0]) || find(field_text(row[0])) != no_variable;
+  };
+  if (dialect_.separator == ' ' && !node_column(preview.rows[0]) &&
+      std::none_of(preview.rows.begin(), preview.rows.end(), has_node)) {
+    read_column(preview, nodes.size);  // labels of several words
+    return;
+  }
+
+  const std::size_t first = count_headings(preview, find);
+  const bool has_header = first > 0 && preview.rows[first - 1].size() == preview.width;
+  const Row header = has_header ? preview.rows[first - 1] : Row();
+  std::size_t key =
+      node_column(header).value_or(value_column(header) == 0U && preview.width == 2 ? 1 : 0);
+  // With both an id and a name, take the one that the data use.
+  for (std::size_t column = 0; column < header.size(); ++column) {
+    const auto finds = [&](std::size_t k) {
+      return find(field_text(preview.rows[first][k])) != no_variable;
+    };
+    if (!finds(key) && finds(column) && node_column({.fields = {header[column]}})) key = column;
+  }
+  Row others = header;
+  if (has_header) others.fields[key] = "";
+  const std::size_t value = value_column(others).value_or(key + 1 < preview.width ? key + 1 : 0);
+
+  std::string_view text = preview.from(first);
+  for (Row row; take_row(*input_, dialect_, text, row);) {
+    if (row[key].empty()) input_->fail(row.line, "the row {} names no node", excerpt(row.line));
+    if (dialect_.separator == ',' && row.size() > std::max(preview.width, header.size())) {
+      input_->fail(row.line, "the row has {} fields where {} were expected", row.size(),
+                   preview.width);
+    }
+    const bool has_words =
+        dialect_.separator == ' ' && value + 1 >= header.size() && !dialect_.number(row[value]);
+    keys_.push_back(field_text(row[key]));
+    values_.push_back(has_words && !dialect_.number(row[value + 1]) ? rest_of(row, value)
+                                                                    : row[value]);
+  }
+}
+
+std::optional<std::size_t> NodeValues::length() const {
+  return keys_.empty() ? std::optional(values_.size()) : std::nullopt;
+}
+
+std::vector<Variable> NodeValues::locate(const NodeNames& nodes) const {
+  const bool by_id = !nodes.ids.empty() && all_integers(keys_) && !all_integers(nodes.names);
+  const NodeFinder find(by_id ? nodes.ids : nodes.names, nodes.size);
+  std::vector<Variable> found(keys_.size());
+  std::transform(keys_.begin(), keys_.end(), found.begin(), std::cref(find));
+  return found;
+}
+
+std::vector<std::string> NodeValues::strangers(const NodeNames& nodes) const {
+  if (keys_.empty()) return {};
+  const std::vector<Variable> found = locate(nodes);
+  NameIndex names;
+  for (std::size_t k = 0; k < keys_.size(); ++k) {
+    if (found[k] == no_variable) names.add(plain_name(keys_[k]));
+  }
+  return names.names();
+}
+
+std::vector<std::string_view> NodeValues::by_node(const NodeNames& nodes) const {
+  if (keys_.empty()) {
+    if (values_.size() == nodes.size) return values_;
+    input_->fail(values_[std::min(nodes.size, values_.size() - 1)],
+                 "the file has {}, but the data have {}", counted(values_.size(), "value"),
+                 counted(nodes.size, "node"));
+  }
+  const std::vector<Variable> found = locate(nodes);
+  std::vector<std::string_view> values(nodes.size);
+  for (std::size_t k = 0; k < keys_.size(); ++k) {
+    if (found[k] == no_variable)
+      input_->fail(values_[k], "the data have no node {}", excerpt(keys_[k]));
+    if (values[found[k]].data() != nullptr) {
+      input_->fail(values_[k], "node {} is listed twice", excerpt(keys_[k]));
+    }
+    values[found[k]] = values_[k];
+  }
+  return values;
+}
+
+std::vector<double> NodeValues::numbers(const NodeNames& nodes) const {
+  std::vector<double> numbers;
+  for (const std::string_view value : by_node(nodes)) {
+    numbers.push_back(value.data() == nullptr ? 0 : dialect_.finite(*input_, value, "the value"));
+  }
+  return numbers;
+}
+
+}  // namespace planted

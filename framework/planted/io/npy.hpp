@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "planted/io/files.hpp"
+#include "planted/io/network.hpp"
+
+namespace planted {
+
+bool is_npy(const Input& input);
+
+/// A square array of floats, integers or booleans, in either byte order and either layout.
+Network read_npy_matrix(const Input& input, Storage storage = Storage::Best);
+
+/// An array with one row or one column.
+std::vector<double> read_npy_vector(const Input& input);
+
+/// A dense matrix as float32, with its diagonal.
+void write_npy(const SymmetricMatrix& matrix, const Append& append);
+
+}  // namespace planted

@@ -1,0 +1,63 @@
+#include "planted/io/output_folder.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+#include "planted/core/error.hpp"
+
+namespace planted {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The text of the manifest's list. It comes first, so a large result need not be parsed.
+std::string listed_files(const fs::path& manifest) {
+  std::error_code absent;
+  if (!fs::is_regular_file(manifest, absent)) return {};
+  std::string start(8192, '\0');
+  std::ifstream(manifest, std::ios::binary).read(start.data(), std::ssize(start));
+  const std::size_t key = start.find("\"files\":");
+  return key == std::string::npos ? "" : start.substr(key, start.find(']', key) - key);
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& names, Monitor monitor)
+    : folder_(std::move(folder)), monitor_(std::move(monitor)), names_{names[0]} {
+  if (folder_.empty()) throw InputError("the output folder's name is empty");
+  const std::string listed = listed_files(folder_ / names[0]);
+  for (const std::string& name : names) {
+    const fs::path path = folder_ / name;
+    require_writable(path);
+    std::error_code absent;
+    if (!fs::is_regular_file(path, absent)) continue;
+    if (listed.find('"' + name + '"') != std::string::npos) {
+      earlier_.push_back(name);
+    } else if (fs::file_size(path, absent) > 0) {
+      throw InputError("{} is not from an earlier run; move it, or choose another folder",
+                       path.string());
+    }
+  }
+}
+
+void OutputFolder::stage(const std::string& name, const std::function<void(const Append&)>& write) {
+  staged_.emplace_back(folder_ / name, [&](const Append& append) {
+    write([&](std::string_view piece) {
+      monitor_.throw_if_stopped();
+      append(piece);
+    });
+  });
+  if (name != names_[0]) names_.push_back(name);
+}
+
+void OutputFolder::commit() {
+  for (const std::string& name : earlier_) {
+    if (std::find(names_.begin(), names_.end(), name) != names_.end()) continue;
+    std::error_code error;
+    fs::remove(folder_ / name, error);
+    if (error) throw InputError("cannot remove {}: {}", (folder_ / name).string(), error.message());
+  }
+  for (StagedFile& file : staged_) file.commit();
+}
+
+}  // namespace planted

@@ -1,0 +1,80 @@
+#pragma once
+
+// Delimited text, as edge lists, text matrices and label files share it.
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "planted/io/input.hpp"
+
+namespace planted {
+
+/// How a file writes its table.
+struct Dialect {
+  char separator = ' ';    ///< a space stands for any run of spaces and tabs
+  char decimal_mark = 0;   ///< '.' or ',' if the first rows prove which
+  std::size_t margin = 0;  ///< empty columns on the left
+
+  /// A field as a number. Nothing if its mark could separate thousands as well as decimals.
+  [[nodiscard]] std::optional<double> number(std::string_view field) const;
+
+  /// The same, but throws InputError unless it is a finite number. `what` names the field.
+  [[nodiscard]] double finite(const Input& input, std::string_view field,
+                              std::string_view what) const;
+};
+
+struct Row {
+  std::string_view line;
+  /// Trimmed and without their quotes. There is at least one, and the last is not empty.
+  std::vector<std::string_view> fields;
+
+  [[nodiscard]] std::size_t size() const { return fields.size(); }
+
+  /// Empty beyond the last field.
+  std::string_view operator[](std::size_t column) const {
+    return column < fields.size() ? fields[column] : line.substr(line.size());
+  }
+};
+
+/// Removes the next row from `text`, skipping comments and empty rows. False if there is none.
+bool take_row(const Input& input, const Dialect& dialect, std::string_view& text, Row& row);
+
+/// A field as a name: with each doubled quote made single.
+std::string field_text(std::string_view field);
+
+/// The position of the earliest of `names` in a header, whatever its case, spaces and units.
+std::optional<std::size_t> find_column(const Row& header,
+                                       std::initializer_list<std::string_view> names);
+
+/// The first rows of a text, from which readers work out its layout.
+struct Preview {
+  static constexpr std::size_t most_rows = 100;
+
+  explicit Preview(const Input& input);
+
+  /// Whether at least half of the rows of the usual width have a number in this column.
+  [[nodiscard]] bool is_numeric(std::size_t column) const;
+
+  /// The text from a row to the end of the file.
+  [[nodiscard]] std::string_view from(std::size_t row) const;
+
+  std::string_view text;
+  Dialect dialect;
+  std::vector<Row> rows;
+  std::size_t width = 0;  ///< the most common number of fields
+};
+
+/// An upper bound on the number of rows, unless lines end in a bare carriage return.
+std::size_t count_lines(std::string_view text);
+
+/// Cuts a text at line ends into pieces that can be parsed at the same time.
+std::vector<std::string_view> split_at_lines(std::string_view text);
+
+/// Calls task(0) … task(count − 1) in parallel, and throws the error of the earliest that fails.
+void parse_in_parallel(const Input& input, std::size_t count,
+                       const std::function<void(std::size_t)>& task);
+
+}  // namespace planted

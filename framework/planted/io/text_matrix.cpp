@@ -1,0 +1,227 @@
+#include "planted/io/text_matrix.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "planted/io/edge_layout.hpp"
+
+namespace planted {
+namespace {
+
+/// Edge lists without a header have no more columns than this.
+constexpr std::size_t widest_edge_list = 8;
+
+struct Grid {
+  std::size_t first_row = 0;     ///< in the preview
+  std::size_t first_column = 0;  ///< 1 if rows start with their names
+  std::size_t n = 0;             ///< by the first row's length
+  std::span<const std::string_view> column_names;
+};
+
+std::size_t count_numbers(const Preview& preview, std::span<const std::string_view> fields) {
+  return std::count_if(fields.begin(), fields.end(), [&](std::string_view field) {
+    return preview.dialect.number(field).has_value();
+  });
+}
+
+/// A header above rows that start with its names, as pandas, R and spreadsheets write a matrix.
+std::optional<Grid> labelled_grid(const Preview& preview, std::size_t header) {
+  const auto body = std::span(preview.rows).subspan(header + 1);
+  const std::span<const std::string_view> fields = preview.rows[header].fields;
+  if (body.empty() || body[0].size() < 2) return std::nullopt;
+  const std::size_t n = body[0].size() - 1;
+  if (fields.size() != n && fields.size() != n + 1) return std::nullopt;
+  const auto names = fields.last(n);
+  // Without an empty or named corner, numbers that happen to match prove nothing.
+  const bool numbers_only = count_numbers(preview, fields) == fields.size();
+  if (numbers_only && (fields.size() > n || n < 3)) return std::nullopt;
+  if (body.size() > n || (n < 3 && body.size() < n)) return std::nullopt;
+  const auto is_name = [&](const Row& row) {
+    return std::count(names.begin(), names.end(), row[0]) == 1;
+  };
+  if (!std::all_of(body.begin(), body.end(), is_name)) return std::nullopt;
+  if (count_numbers(preview, std::span(body.back().fields).subspan(1)) == 0) return std::nullopt;
+  if (body[0].size() > 2 && !preview.is_numeric(1)) return std::nullopt;
+  return Grid{header + 1, 1, n, names};
+}
+
+/// pandas writes 0, 1, 2, … above a matrix that has no names.
+bool counts_up(const Row& row) {
+  for (std::size_t column = 0; column < row.size(); ++column) {
+    if (row[column] != std::to_string(column)) return false;
+  }
+  return row.size() > 1;
+}
+
+Grid find_grid(const Preview& preview) {
+  const std::vector<Row>& rows = preview.rows;
+  std::size_t first = 0;
+  for (; first < rows.size(); ++first) {
+    if (const auto grid = labelled_grid(preview, first)) return *grid;
+    const std::size_t numbers = count_numbers(preview, rows[first].fields);
+    const bool is_size = rows[first].size() <= 2 && rows[first].size() < preview.width &&
+                         rows[first][0] == std::to_string(preview.width) &&
+                         rows[first].fields.back() == rows[first][0];
+    if (!is_size &&
+        (2 * numbers > rows[first].size() || (numbers > 0 && rows[first].size() == preview.width)))
+      break;
+  }
+  if (first == rows.size()) return {first};
+
+  const std::size_t width = rows[first].size();
+  if (counts_up(rows[first])) {
+    const bool whole = rows.size() < Preview::most_rows;
+    const bool symmetric = first + 2 < rows.size() && rows[first + 1][1] == rows[first + 2][0];
+    const bool has_no_mirror = first + 2 < rows.size() && rows[first + 2][0] != "2";
+    if (whole ? rows.size() - first == width + 1 : symmetric && has_no_mirror) ++first;
+  }
+  const std::size_t first_column = width > 1 && !preview.is_numeric(0) ? 1 : 0;
+  Grid grid{first, first_column, width - first_column};
+  if (first > 0 && rows[first - 1].size() == grid.n && first_column == 0) {
+    grid.column_names = rows[first - 1].fields;
+  }
+  return grid;
+}
+
+/// Whether the preview holds a whole matrix that the rule for repeats would accept.
+bool is_valid_matrix(const Preview& preview, const Grid& grid) {
+  std::vector<double> values;
+  for (const Row& row : std::span(preview.rows).subspan(grid.first_row)) {
+    if (row.size() != grid.first_column + grid.n) return false;
+    for (std::size_t j = 0; j < grid.n; ++j) {
+      values.push_back(preview.dialect.number(row[grid.first_column + j]).value_or(infinity));
+    }
+  }
+  try {
+    return merge_array(grid.n, values).matrix != nullptr;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+/// What the first two columns would be as nodes.
+struct IdColumns {
+  std::set<std::int64_t> ids;
+  std::size_t misfits = 0;  ///< fields that are fractions or negative
+  std::size_t loops = 0;
+
+  IdColumns(const Preview& preview, const Grid& grid) {
+    for (const Row& row : std::span(preview.rows).subspan(grid.first_row)) {
+      loops += row[0] == row[1];
+      for (const std::string_view field : {row[0], row[1]}) {
+        const auto id = parse_whole(field);
+        if (id && *id >= 0) ids.insert(*id);
+        misfits += id ? *id < 0 : preview.dialect.number(field).has_value();
+      }
+    }
+  }
+};
+
+TableKind kind_of_square(const Preview& preview, const Grid& grid) {
+  const IdColumns columns(preview, grid);
+  if (columns.misfits > 0 || grid.n == 1) return TableKind::Array;
+  if (is_valid_matrix(preview, grid)) return grid.n > 3 ? TableKind::Array : TableKind::Either;
+  // A few edges among a few nodes are far likelier than a matrix that would be refused.
+  if (grid.n <= 3) return columns.ids.size() <= 4 ? TableKind::Edges : TableKind::Either;
+  return columns.loops == 0 && columns.ids.size() > 2 ? TableKind::Either : TableKind::Array;
+}
+
+/// The names of the nodes in the order of the rows.
+std::vector<std::string> grid_names(const Input& input, const Grid& grid,
+                                    std::span<const std::string_view> row_names) {
+  if (grid.column_names.empty() && grid.first_column == 0) return numbered_names(grid.n, 0);
+  NameIndex names;
+  for (std::size_t i = 0; i < grid.n; ++i) {
+    const std::string_view name = grid.column_names.empty() ? row_names[i] : grid.column_names[i];
+    if (grid.first_column == 1 && row_names[i] != name) {
+      input.fail(row_names[i], "row {} is named {}, but column {} is {}", i + 1,
+                 excerpt(row_names[i]), i + 1, excerpt(name));
+    }
+    if (names.add(field_text(name)) != i) input.fail(name, "two nodes are named {}", excerpt(name));
+  }
+  return names.names();
+}
+
+/// The text from the start of each row, which lets rows be parsed at the same time.
+std::vector<std::string_view> find_rows(const Input& input, const Preview& preview,
+                                        const Grid& grid) {
+  std::vector<std::string_view> starts;
+  std::string_view text = preview.from(grid.first_row);
+  for (Row row; !text.empty();) {
+    const std::string_view start = text;
+    const bool plain = (is_digit(text[0]) || text[0] == '-') &&
+                       take_line(text).find('"') == std::string_view::npos;
+    if (!plain) text = start;
+    if (plain || take_row(input, preview.dialect, text, row)) starts.push_back(start);
+  }
+  if (starts.size() != grid.n) {
+    input.fail(
+        starts.size() > grid.n ? starts[grid.n] : starts.back(),
+        "a matrix must be square, but this has {} and {}; for an edge list, use --format edges",
+        counted(starts.size(), "row"), counted(grid.n, "column"));
+  }
+  return starts;
+}
+
+}  // namespace
+
+TableKind find_table_kind(const Preview& preview) {
+  const Grid grid = find_grid(preview);
+  const std::size_t rows = preview.rows.size() - grid.first_row;
+  if (grid.first_column == 1 && !grid.column_names.empty()) return TableKind::Array;
+  if (rows == 0 || find_edge_header(preview)) return TableKind::Edges;
+  if (grid.first_column == 1) {
+    const bool named_rows =
+        grid.n >= 3 && preview.is_numeric(1) && (rows == grid.n || grid.n > widest_edge_list);
+    return named_rows ? TableKind::Array : TableKind::Edges;
+  }
+  if (preview.width > 1 && (!preview.is_numeric(1) || !preview.is_numeric(preview.width - 1))) {
+    return TableKind::Edges;
+  }
+  if (grid.n > widest_edge_list) return TableKind::Array;
+  if (rows == grid.n && grid.n == preview.width) return kind_of_square(preview, grid);
+
+  // Not square: a matrix that was cut short must be refused, not read as edges.
+  const IdColumns columns(preview, grid);
+  const bool zeros_and_ones = columns.ids.empty() || *columns.ids.rbegin() <= 1;
+  const bool no_ids = columns.misfits >= rows || (zeros_and_ones && rows > 1);
+  return grid.n > 3 && no_ids ? TableKind::Array : TableKind::Edges;
+}
+
+Network read_text_matrix(const Input& input, const Preview& preview) {
+  const Grid grid = find_grid(preview);
+  const std::size_t n = grid.n;
+  if (n == 0) input.fail(preview.from(0), "found no rows of numbers");
+  const std::vector<std::string_view> starts = find_rows(input, preview, grid);
+  input.require_memory(starts[0], 12.0 * n * n, fmt::format("a {} x {} matrix", n, n));
+
+  std::vector<std::vector<double>> values(n);
+  std::vector<std::string_view> row_names(n);
+  parse_in_parallel(input, n, [&](std::size_t i) {
+    std::string_view text = starts[i];
+    Row row;
+    take_row(input, preview.dialect, text, row);
+    if (row.size() != grid.first_column + n) {
+      input.fail(row.line, "the row has {} where the first has {}", counted(row.size(), "field"),
+                 grid.first_column + n);
+    }
+    row_names[i] = row[0];
+    values[i].resize(n);
+    for (std::size_t j = 0; j < n; ++j) {
+      values[i][j] = preview.dialect.finite(input, row[grid.first_column + j], "an entry");
+    }
+  });
+
+  std::vector<std::string> nodes = grid_names(input, grid, row_names);
+  const std::vector<Variable> position = order_nodes(nodes);
+  std::vector<Variable> row_of(n);
+  for (Variable i = 0; i < n; ++i) row_of[position[i]] = i;
+  Merged merged = merge_from(input, [&] {
+    return merge_array(n, [&](std::size_t i, std::size_t j, std::span<double> out) {
+      for (double& value : out) value = values[row_of[i]][row_of[j++]];
+    });
+  });
+  return {.matrix = merged.matrix, .nodes = std::move(nodes), .notes = std::move(merged.notes)};
+}
+
+}  // namespace planted

@@ -15,3 +15,5 @@ target_compile_definitions(planted PUBLIC
   "$<BUILD_INTERFACE:HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)>")
 set_property(SOURCE planted/core/version.cpp TARGET_DIRECTORY planted APPEND
              PROPERTY COMPILE_DEFINITIONS PLANTED_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE planted/estimators/spectral/full_spectrum.cpp TARGET_DIRECTORY planted APPEND
+             PROPERTY COMPILE_DEFINITIONS PLANTED_LAPACK="${OPENBLAS_LIBRARY}")

@@ -19,3 +19,9 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
 if(NOT RANDOM123_INCLUDE_DIR)
   message(FATAL_ERROR "planted needs Random123; on Debian or Ubuntu, install librandom123-dev")
 endif()
+
+# The full spectrum loads this library when it is first needed.
+find_library(OPENBLAS_LIBRARY NAMES libopenblas.so.0 openblas)
+if(NOT OPENBLAS_LIBRARY)
+  message(FATAL_ERROR "planted needs OpenBLAS; on Debian or Ubuntu, install libopenblas0-serial")
+endif()

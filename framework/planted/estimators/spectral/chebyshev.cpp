@@ -1,0 +1,40 @@
+#include "planted/estimators/spectral/chebyshev.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace planted::spectral {
+
+ChebyshevFilter ChebyshevFilter::linear(std::span<const double> ritz) {
+  const double width = ritz.front() - ritz.back();
+  return {.center = ritz.back() - width, .radius = width};
+}
+
+ChebyshevFilter ChebyshevFilter::above(std::span<const double> ritz, std::size_t wanted,
+                                       int max_degree) {
+  // Ritz values interlace, so this one lies below every wanted eigenvalue.
+  const std::size_t cut = wanted + (wanted / 4);
+  if (cut + 1 >= ritz.size()) return linear(ritz);
+  const double low = ritz.back() - (0.02 * (ritz[cut] - ritz.back()));
+  ChebyshevFilter filter{.center = (ritz[cut] + low) / 2, .radius = (ritz[cut] - low) / 2};
+
+  // Amplifying the last wanted pair by more than e^3 wastes products, and amplifying the first by
+  // more than e^10 drowns the others in its rounding errors.
+  const auto growth = [&](double x) { return std::acosh((x - filter.center) / filter.radius); };
+  const double degree =
+      std::min({1.0 * max_degree, 3 / growth(ritz[wanted - 1]), 10 / growth(ritz.front())});
+  if (degree < 2) return linear(ritz);
+  filter.degree = static_cast<int>(degree) | 1;
+  return filter;
+}
+
+void ChebyshevFilter::apply(Operator& matrix, double* x, double* y) const {
+  matrix.apply(x, y, {.product = 1 / radius, .shift = -center / radius});
+  for (int k = 1; k < degree; ++k) {
+    std::swap(x, y);
+    matrix.apply(x, y, {.product = 2 / radius, .shift = -2 * center / radius, .kept = -1});
+  }
+}
+
+}  // namespace planted::spectral

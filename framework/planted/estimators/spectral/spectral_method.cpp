@@ -1,0 +1,108 @@
+#include "planted/estimators/spectral/spectral_method.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "planted/estimators/spectral/clustering.hpp"
+#include "planted/estimators/spectral/rounding.hpp"
+
+namespace planted::spectral {
+namespace {
+
+std::size_t label_vectors(const Problem& problem, SpectrumEnd end) {
+  if (!problem.values.empty()) return 1;
+  const std::size_t contrasts = problem.graph.max_states() - 1;
+  return std::clamp<std::size_t>(contrasts + (leads_with_trivial_vector(problem, end) ? 1 : 0), 1,
+                                 problem.graph.size());
+}
+
+/// An eigenvector lives on one component. If that is not the largest, the largest gets its own.
+void cover_largest_component(const Problem& problem, const Options& options, SpectrumEnd end,
+                             const Solver& solve, std::vector<double>& vector, Result& result) {
+  if (problem.observed->is_dense()) return;
+  const Components& components = problem.graph.components();
+  std::vector<Variable> members;
+  double weight = 0;
+  for (Variable i = 0; i < vector.size(); ++i) {
+    if (components.of[i] != components.largest) continue;
+    members.push_back(i);
+    weight += vector[i] * vector[i];
+  }
+  if (weight > 1e-6 || members.size() == 1) return;
+  const EigenSolution own =
+      solve(submatrix(*problem.observed, members), label_request(problem, options, end));
+  for (std::size_t k = 0; k < members.size(); ++k) vector[members[k]] = own.pairs.vectors[0][k];
+  result.converged = result.converged && own.converged;
+  result.notes.emplace_back(
+      "The eigenvector lies on a small component; the largest one is labelled by its own.");
+}
+
+}  // namespace
+
+Parameter tolerance_option() {
+  return Parameter::real("tolerance", {}, {1e-13, 0.1},
+                         "largest residual, relative to the matrix's norm (1e-6; 1e-10 for fewer "
+                         "than 20000 pairs)");
+}
+
+Refusal refuse_without_matrix(const Problem& problem, const Options& /*options*/) {
+  if (problem.observed && problem.graph.structure().same_states) return std::nullopt;
+  return "spectral methods need an observed matrix, and these data are a factor graph; use auto";
+}
+
+bool leads_with_trivial_vector(const Problem& problem, SpectrumEnd end) {
+  if (!problem.values.empty()) return false;
+  // Noise gives a dense matrix entries of both signs, so the mean decides, not every entry.
+  const SymmetricMatrix& matrix = *problem.observed;
+  double sum = 0;
+  double squares = 0;
+  for (Variable i = 0; i < matrix.size(); ++i) {
+    matrix.for_each_in_row(i, [&](Variable /*j*/, double entry) {
+      sum += entry;
+      squares += entry * entry;
+    });
+  }
+  const double mean_row = orientation(end) * sum / matrix.size();
+  const double noise = std::sqrt(squares / matrix.size());
+  const bool one_signed = sum * sum >= 0.99 * squares * 2 * matrix.pairs();
+  return mean_row > 0 && (one_signed || mean_row > noise);
+}
+
+EigenRequest label_request(const Problem& problem, const Options& options, SpectrumEnd end) {
+  const double usual = problem.observed->pairs() < 20'000 ? 1e-10 : 1e-6;
+  return {.count = label_vectors(problem, end),
+          .tolerance = options.method.has("tolerance") ? options.method.real("tolerance") : usual,
+          .seed = options.seed,
+          .monitor = options.monitor};
+}
+
+Result estimate(const Problem& problem, const Options& options, SpectrumEnd end,
+                const EigenRequest& request, const Solver& solve, double sign) {
+  EigenSolution solution = solve(problem.observed, request);
+  Result result{.converged = solution.converged, .kernel = solution.kernel};
+  result.details.push_back({"products", solution.products});
+
+  const std::span<const std::vector<double>> vectors = solution.pairs.vectors;
+  Rng ties(options.seed, Stream::Ties);
+  if (problem.values.empty()) {
+    const std::size_t used = std::min(label_vectors(problem, end), vectors.size());
+    result.estimate =
+        cluster_directions(vectors.first(used), problem.graph.max_states(), ties, options.monitor);
+  } else {
+    std::vector<double> vector = vectors.front();
+    cover_largest_component(problem, options, end, solve, vector, result);
+    result.estimate = round_to_values(problem, vector, ties);
+  }
+  orient_by_fields(problem, result.estimate);
+
+  if (!result.converged) {
+    result.advice = fmt::format(
+        "the eigenvalues lie too close together to reach a tolerance of {:g}; try a larger one",
+        request.tolerance);
+  }
+  for (double& value : solution.pairs.values) value = value == 0 ? 0 : sign * value;
+  result.eigenpairs = std::move(solution.pairs);
+  return result;
+}
+
+}  // namespace planted::spectral

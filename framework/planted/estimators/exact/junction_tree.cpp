@@ -1,0 +1,146 @@
+#include "planted/estimators/exact/junction_tree.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace planted::exact {
+namespace {
+
+constexpr std::size_t largest_min_fill = 2048;
+constexpr int min_fill_runs = 32;
+
+struct Family {
+  std::uint32_t last_child = no_variable;
+  std::uint32_t sibling = no_variable;
+};
+
+/// Keeps the cheapest of the orders that it is shown.
+class Contest {
+ public:
+  Contest(const Skeleton& graph, double max_table) : graph_(graph), max_table_(max_table) {}
+
+  void enter(Order order) {
+    if (order.empty()) return;
+    const auto tree = JunctionTree::of(graph_, order, max_table());
+    if (!tree || tree->entries() >= entries_) return;
+    entries_ = tree->entries();
+    best_ = std::move(order);
+  }
+
+  /// No order with a larger table can win.
+  [[nodiscard]] double max_table() const { return std::min(max_table_, entries_); }
+  [[nodiscard]] double entries() const { return entries_; }
+  [[nodiscard]] const Order& best() const { return best_; }
+
+ private:
+  const Skeleton& graph_;
+  double max_table_;
+  double entries_ = infinity;
+  Order best_;
+};
+
+Order best_order(const Skeleton& core, double max_table, double affordable,
+                 const Monitor& monitor) {
+  // Finding and costing an order takes about as long as this many table entries.
+  const double effort = 1000.0 * core.edge_count();
+  Contest contest(core, max_table);
+  Order order(core.size());
+  std::iota(order.begin(), order.end(), 0);
+  contest.enter(order);
+  if (contest.entries() < effort / 10) return order;
+
+  order = sweep_order(core);
+  contest.enter(order);
+  contest.enter({order.rbegin(), order.rend()});
+  if (contest.entries() < effort / 10) return contest.best();
+  monitor.throw_if_stopped();
+  contest.enter(min_degree_order(core, contest.max_table()));
+
+  // The seed is fixed, so that whether a problem fits never depends on the caller's.
+  Rng rng(0, Stream::Method);
+  for (int run = 0; run < min_fill_runs && core.size() <= largest_min_fill; ++run) {
+    const double reach = affordable * (run < 2 ? 1e4 : 100);
+    if (contest.entries() < 4 * effort * run || contest.entries() > reach) break;
+    monitor.throw_if_stopped();
+    contest.enter(min_fill_order(core, contest.max_table(), rng));
+  }
+  return contest.best();
+}
+
+}  // namespace
+
+std::optional<JunctionTree> JunctionTree::of(const Skeleton& graph, const Order& order,
+                                             double max_table) {
+  const std::size_t n = order.size();
+  std::vector<std::uint32_t> rank(n);
+  for (std::uint32_t k = 0; k < n; ++k) rank[order[k]] = k;
+  std::vector<Family> family(n);
+
+  JunctionTree tree;
+  std::vector<std::uint32_t> later;  // the separator, as ranks
+  for (std::uint32_t k = 0; k < n; ++k) {
+    Clique clique{.variable = order[k], .first = tree.separators_.size()};
+    later.clear();
+    for (const Variable j : graph.around(clique.variable)) {
+      if (rank[j] > k) later.push_back(rank[j]);
+    }
+    for (std::uint32_t child = family[k].last_child; child != no_variable;
+         child = family[child].sibling) {
+      clique.subtree += tree.cliques_[child].subtree;
+      for (const Variable j : tree.separator(tree.cliques_[child]).subspan(1)) {
+        later.push_back(rank[j]);
+      }
+    }
+    std::sort(later.begin(), later.end());
+    later.erase(std::unique(later.begin(), later.end()), later.end());
+
+    clique.states = graph.states(clique.variable);
+    clique.width = later.size();
+    for (const std::uint32_t r : later) {
+      const int states = graph.states(order[r]);
+      if (1.0 * clique.entries() * states > max_table) return std::nullopt;
+      clique.columns *= states;
+      tree.separators_.push_back(order[r]);
+    }
+    if (!later.empty()) family[k].sibling = std::exchange(family[later.front()].last_child, k);
+    tree.width_ = std::max<int>(tree.width_, clique.width);
+    tree.entries_ += clique.entries();
+    tree.cliques_.push_back(clique);
+  }
+  tree.arrange_subtrees(rank);
+  return tree;
+}
+
+void JunctionTree::arrange_subtrees(std::span<const std::uint32_t> rank) {
+  std::vector<Clique> arranged(cliques_.size());
+  std::vector<std::uint32_t> free_end(cliques_.size());
+  auto roots_end = static_cast<std::uint32_t>(cliques_.size());
+  for (std::size_t k = cliques_.size(); k-- > 0;) {
+    std::uint32_t& end =
+        cliques_[k].width == 0 ? roots_end : free_end[rank[separator(cliques_[k]).front()]];
+    free_end[k] = end - 1;
+    arranged[end - 1] = cliques_[k];
+    end -= cliques_[k].subtree;
+  }
+  cliques_ = std::move(arranged);
+}
+
+std::optional<JunctionTree> JunctionTree::search(const Skeleton& graph, double max_table,
+                                                 double affordable, const Monitor& monitor) {
+  Order order = leaves_first(graph);
+  if (order.size() < graph.size()) {
+    std::vector<bool> peeled(graph.size());
+    for (const Variable i : order) peeled[i] = true;
+    std::vector<Variable> core;
+    for (Variable i = 0; i < graph.size(); ++i) {
+      if (!peeled[i]) core.push_back(i);
+    }
+    const Order rest = best_order(graph.induced(core), max_table, affordable, monitor);
+    if (rest.empty()) return std::nullopt;
+    for (const Variable k : rest) order.push_back(core[k]);
+  }
+  return of(graph, order, max_table);
+}
+
+}  // namespace planted::exact

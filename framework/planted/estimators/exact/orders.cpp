@@ -1,0 +1,221 @@
+#include "planted/estimators/exact/orders.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <unordered_set>
+
+namespace planted::exact {
+namespace {
+
+double table_size(const Skeleton& graph, Variable i, std::span<const Variable> neighbors) {
+  double size = graph.states(i);
+  for (const Variable j : neighbors) size *= graph.states(j);
+  return size;
+}
+
+/// Lists and queue keep their stale entries, so that a hub costs nothing when a neighbour goes.
+class MinDegree {
+ public:
+  explicit MinDegree(const Skeleton& graph)
+      : graph_(graph), added_(graph.size()), degrees_(graph.size()), gone_(graph.size()) {
+    for (Variable i = 0; i < graph.size(); ++i) {
+      degrees_[i] = graph.around(i).size();
+      enqueue(i);
+    }
+  }
+
+  Order run(double max_table) {
+    Order order;
+    std::vector<Variable> neighbors;
+    while (order.size() < graph_.size()) {
+      const Variable i = take_lowest();
+      if (i == no_variable) return {};
+      neighbors.clear();
+      for (const auto list : {graph_.around(i), std::span<const Variable>(added_[i])}) {
+        std::copy_if(list.begin(), list.end(), std::back_inserter(neighbors),
+                     [&](Variable j) { return !gone_[j]; });
+      }
+      if (table_size(graph_, i, neighbors) > max_table) return {};
+      gone_[i] = true;
+      order.push_back(i);
+      for (std::size_t k = 0; k < neighbors.size(); ++k) {
+        for (std::size_t l = 0; l < k; ++l) join(neighbors[k], neighbors[l]);
+      }
+      for (const Variable j : neighbors) {
+        --degrees_[j];
+        enqueue(j);
+      }
+    }
+    return order;
+  }
+
+ private:
+  void enqueue(Variable i) {
+    if (degrees_[i] < queues_.size()) queues_[degrees_[i]].push_back(i);
+  }
+
+  Variable take_lowest() {
+    for (std::size_t degree = 0; degree < queues_.size(); ++degree) {
+      while (!queues_[degree].empty()) {
+        const Variable i = queues_[degree].back();
+        queues_[degree].pop_back();
+        if (!gone_[i] && degrees_[i] == degree) return i;
+      }
+    }
+    return no_variable;
+  }
+
+  void join(Variable i, Variable j) {
+    const std::span<const Variable> original = graph_.around(i);
+    if (std::binary_search(original.begin(), original.end(), j)) return;
+    if (!fill_.insert((std::uint64_t{std::min(i, j)} << 32) | std::max(i, j)).second) return;
+    for (const auto& [from, to] : {std::pair(i, j), std::pair(j, i)}) {
+      added_[from].push_back(to);
+      ++degrees_[from];
+    }
+  }
+
+  const Skeleton& graph_;
+  std::vector<std::vector<Variable>> added_;
+  std::unordered_set<std::uint64_t> fill_;
+  std::vector<std::uint32_t> degrees_;
+  std::vector<bool> gone_;
+  std::array<std::vector<Variable>, 64> queues_;  ///< no table spans more variables
+};
+
+/// Holds the adjacency as a bit matrix, and keeps each variable's missing edges up to date.
+class MinFill {
+ public:
+  explicit MinFill(const Skeleton& graph)
+      : graph_(graph),
+        words_(ceil_div(graph.size(), 64)),
+        bits_(graph.size() * words_),
+        fill_(graph.size()) {
+    for (Variable i = 0; i < graph.size(); ++i) {
+      for (const Variable j : graph.around(i)) flip(i, j);
+    }
+    for (Variable i = 0; i < graph.size(); ++i) count_fill(i);
+  }
+
+  Order run(double max_table, Rng& rng) {
+    Order order(graph_.size());
+    std::iota(order.begin(), order.end(), 0);
+    for (Variable k = 1; k < order.size(); ++k) std::swap(order[k], order[rng.below(k + 1)]);
+    for (auto next = order.begin(); next != order.end(); ++next) {
+      const auto less_fill = [&](Variable a, Variable b) { return fill_[a] < fill_[b]; };
+      std::iter_swap(next, std::min_element(next, order.end(), less_fill));
+      const std::vector<Variable> neighbors = common(*next, *next);
+      if (table_size(graph_, *next, neighbors) > max_table) return {};
+      eliminate(*next, neighbors);
+    }
+    return order;
+  }
+
+ private:
+  void flip(Variable i, Variable j) { bits_[(i * words_) + (j / 64)] ^= 1ULL << (j % 64); }
+
+  [[nodiscard]] bool joined(Variable i, Variable j) const {
+    return ((bits_[(i * words_) + (j / 64)] >> (j % 64)) & 1) != 0;
+  }
+
+  [[nodiscard]] std::vector<Variable> common(Variable i, Variable j) const {
+    std::vector<Variable> found;
+    for (std::size_t w = 0; w < words_; ++w) {
+      for (auto both = bits_[(i * words_) + w] & bits_[(j * words_) + w]; both != 0;
+           both &= both - 1) {
+        found.push_back((64 * w) + std::countr_zero(both));
+      }
+    }
+    return found;
+  }
+
+  void count_fill(Variable i) {
+    std::int64_t missing = 0;
+    for (const Variable j : common(i, i)) {
+      for (std::size_t w = 0; w < words_; ++w) {
+        const std::uint64_t apart = bits_[(i * words_) + w] & ~bits_[(j * words_) + w];
+        if (apart != 0) missing += std::popcount(apart);
+      }
+      --missing;  // j itself
+    }
+    fill_[i] = missing / 2;
+  }
+
+  void eliminate(Variable i, const std::vector<Variable>& neighbors) {
+    for (const Variable j : neighbors) flip(j, i);
+    for (const Variable j : neighbors) {
+      for (const Variable k : neighbors) {
+        if (k >= j || joined(j, k)) continue;
+        for (const Variable between : common(j, k)) --fill_[between];
+        flip(j, k);
+        flip(k, j);
+      }
+    }
+    for (const Variable j : neighbors) count_fill(j);
+  }
+
+  const Skeleton& graph_;
+  std::size_t words_;
+  std::vector<std::uint64_t> bits_;
+  std::vector<std::int64_t> fill_;
+};
+
+/// Appends the component of `start`, breadth first, taking neighbours of low degree first.
+void append_front(const Skeleton& graph, Variable start, std::vector<bool>& seen, Order& order) {
+  seen[start] = true;
+  order.push_back(start);
+  for (std::size_t k = order.size() - 1; k < order.size(); ++k) {
+    const auto first_new = static_cast<std::ptrdiff_t>(order.size());
+    for (const Variable j : graph.around(order[k])) {
+      if (!seen[j]) order.push_back(j);
+      seen[j] = true;
+    }
+    std::sort(order.begin() + first_new, order.end(), [&](Variable a, Variable b) {
+      return std::pair(graph.around(a).size(), a) < std::pair(graph.around(b).size(), b);
+    });
+  }
+}
+
+}  // namespace
+
+Order leaves_first(const Skeleton& graph) {
+  Order order;
+  std::vector<std::uint32_t> degrees(graph.size());
+  for (Variable i = 0; i < graph.size(); ++i) {
+    degrees[i] = graph.around(i).size();
+    if (degrees[i] <= 1) order.push_back(i);
+  }
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    for (const Variable j : graph.around(order[k])) {
+      if (degrees[j] > 1 && --degrees[j] == 1) order.push_back(j);
+    }
+  }
+  return order;
+}
+
+Order min_degree_order(const Skeleton& graph, double max_table) {
+  return MinDegree(graph).run(max_table);
+}
+
+Order min_fill_order(const Skeleton& graph, double max_table, Rng& rng) {
+  return MinFill(graph).run(max_table, rng);
+}
+
+Order sweep_order(const Skeleton& graph) {
+  Order order;
+  std::vector<bool> seen(graph.size());
+  for (Variable i = 0; i < graph.size(); ++i) {
+    if (seen[i]) continue;
+    const std::size_t done = order.size();
+    append_front(graph, i, seen, order);
+    for (int turn = 0; turn < 2; ++turn) {
+      const Variable far_end = order.back();
+      for (; order.size() > done; order.pop_back()) seen[order.back()] = false;
+      append_front(graph, far_end, seen, order);
+    }
+  }
+  return order;
+}
+
+}  // namespace planted::exact

@@ -1,0 +1,28 @@
+#pragma once
+
+// Heuristics for the order of elimination. None is best on every graph. The greedy ones give up,
+// and return an empty order, at a clique whose table would have over `max_table` entries.
+
+#include <vector>
+
+#include "planted/core/random.hpp"
+#include "planted/estimators/exact/skeleton.hpp"
+
+namespace planted::exact {
+
+using Order = std::vector<Variable>;
+
+/// The variables of the trees that hang off the graph, leaves first. They cost nothing to remove.
+Order leaves_first(const Skeleton& graph);
+
+/// Always a variable with the fewest neighbours. Its time is about linear.
+Order min_degree_order(const Skeleton& graph, double max_table);
+
+/// Always a variable that adds the fewest edges, with random ties. Its time is quadratic.
+Order min_fill_order(const Skeleton& graph, double max_table, Rng& rng);
+
+/// Cuthill–McKee's front from one end of each component to the other. On a lattice it is a third
+/// narrower than the greedy orders.
+Order sweep_order(const Skeleton& graph);
+
+}  // namespace planted::exact

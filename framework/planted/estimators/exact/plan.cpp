@@ -1,0 +1,91 @@
+#include "planted/estimators/exact/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace planted::exact {
+namespace {
+
+/// Orders are followed until one table has this many times the entries allowed for all, since a
+/// better heuristic may yet win that back, and a refusal should say by how much it misses.
+constexpr double overshoot = 1024;
+
+std::string memory_text(double log2_entries) {
+  const double log2_bytes = log2_entries + std::log2(sizeof(double));
+  if (log2_bytes < 59) return format_bytes(std::exp2(log2_bytes));
+  return fmt::format("10^{:.0f} bytes", std::floor(log2_bytes * std::log10(2)));
+}
+
+TooLarge beyond(const FactorGraph& graph, double max_table) {
+  const double width = std::floor(std::log(max_table) / std::log(graph.max_states()));
+  return {fmt::format("width {:.0f} or more, and over {} of memory", width,
+                      memory_text(std::log2(max_table)))};
+}
+
+/// For `count` variables with these numbers of states, of which every pair is coupled.
+template <class States>
+std::optional<TooLarge> check_complete(std::size_t count, States states, double max_table) {
+  std::size_t free = 0;
+  double log2_entries = 0;
+  for (Variable i = 0; i < count; ++i) {
+    const int allowed = states(i);
+    if (allowed < 2) continue;
+    ++free;
+    log2_entries += allowed == 2 ? 1 : std::log2(allowed);
+  }
+  if (log2_entries <= std::log2(max_table)) return std::nullopt;
+  return TooLarge{fmt::format("width {} and {} of memory", free - 1, memory_text(log2_entries))};
+}
+
+/// No graph is narrower than a part of it, and a wide one shows in a small part.
+std::optional<TooLarge> check_parts(const FactorGraph& graph, double max_table,
+                                    const Monitor& monitor) {
+  const auto states = [&](Variable i) { return allowed_states(graph, i); };
+  if (couples_all_pairs(graph)) return check_complete(graph.size(), states, max_table);
+  for (std::size_t count = 64; 2 * count <= graph.size(); count *= 4) {
+    const Skeleton part = Skeleton::ball(graph, count);
+    if (JunctionTree::search(part, max_table, 0, monitor)) continue;
+    const bool complete =
+        graph.structure().complete && 2 * part.edge_count() == count * (count - 1);
+    return complete ? check_complete(graph.size(), states, max_table) : beyond(graph, max_table);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool needs_samples(const Problem& problem, const Options& options) {
+  return problem.symmetry != Symmetry::None || !options.observers.empty();
+}
+
+std::variant<Plan, TooLarge> make_plan(const Problem& problem, const Options& options,
+                                       double max_entries) {
+  const FactorGraph& graph = problem.graph;
+  const Monitor& monitor = options.monitor;
+  const double max_table = overshoot * max_entries;
+  const bool tied = std::any_of(graph.tables().begin(), graph.tables().end(), is_tie);
+  if (!tied) {
+    if (const auto verdict = check_parts(graph, max_table, monitor)) return *verdict;
+  }
+  TiedClasses classes(graph, monitor);
+  if (couples_all_pairs(graph)) {
+    const auto states = [&](Variable owner) { return classes.states(owner); };
+    if (const auto verdict = check_complete(classes.count(), states, max_table)) return *verdict;
+  }
+  Reduction reduction(graph, std::move(classes), options.edge_agreement);
+  if (tied) {
+    if (const auto verdict = check_parts(reduction.graph(), max_table, monitor)) return *verdict;
+  }
+  auto tree =
+      JunctionTree::search(Skeleton::of(reduction.graph()), max_table, max_entries, monitor);
+  if (!tree) return beyond(graph, max_table);
+
+  Storage storage(*tree, needs_samples(problem, options) ? infinity : Storage::usual_room);
+  if (tree->entries() > max_entries || storage.bytes() > 0.8 * memory_limit()) {
+    return TooLarge{fmt::format("width {}, {} of memory and {:.2g} table entries", tree->width(),
+                                format_bytes(storage.bytes()), tree->entries())};
+  }
+  return Plan{std::move(reduction), std::move(*tree), std::move(storage)};
+}
+
+}  // namespace planted::exact

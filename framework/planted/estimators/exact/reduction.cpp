@@ -1,0 +1,196 @@
+#include "planted/estimators/exact/reduction.hpp"
+
+#include <algorithm>
+
+#include "planted/graph/builder.hpp"
+
+namespace planted::exact {
+namespace {
+
+/// Collects the terms between classes, and turns those on a fixed class into fields.
+class ReducedTerms {
+ public:
+  explicit ReducedTerms(const TiedClasses& classes) : classes_(classes), builder_(states(classes)) {
+    for (Variable owner = 0; owner < classes.count(); ++owner) {
+      builder_.add_field(owner, classes.log_weights(owner));
+    }
+  }
+
+  /// Adds log_weight(a) for state a of a class.
+  template <class LogWeight>
+  void add(Variable owner, LogWeight log_weight) {
+    entries_.clear();
+    for (int a = 0; a < classes_.states(owner); ++a) entries_.push_back(log_weight(a));
+    builder_.add_field(owner, entries_);
+  }
+
+  /// Adds log_weight(a, b) for the states of two classes.
+  template <class LogWeight>
+  void add(Variable one, Variable other, LogWeight log_weight) {
+    const int rows = classes_.states(one);
+    const int columns = classes_.states(other);
+    if (columns == 1) return add(one, [&](int a) { return log_weight(a, 0); });
+    if (rows == 1) return add(other, [&](int b) { return log_weight(0, b); });
+    entries_.clear();
+    for (int a = 0; a < rows; ++a) {
+      for (int b = 0; b < columns; ++b) entries_.push_back(log_weight(a, b));
+    }
+    builder_.add_edge(one, other, Table(rows, columns, entries_));
+  }
+
+  GraphBuilder& builder() { return builder_; }
+
+ private:
+  static std::vector<int> states(const TiedClasses& classes) {
+    std::vector<int> counts;
+    for (Variable owner = 0; owner < classes.count(); ++owner) {
+      counts.push_back(classes.states(owner));
+    }
+    return counts;
+  }
+
+  const TiedClasses& classes_;
+  GraphBuilder builder_;
+  std::vector<double> entries_;
+};
+
+/// The all-pairs term sees a class only through the total weight that it puts on each state.
+/// All fixed classes act as one.
+void add_all_pairs(const FactorGraph& graph, const TiedClasses& classes, ReducedTerms& terms) {
+  const AllPairs& all_pairs = *graph.all_pairs();
+  const std::size_t q = graph.max_states();
+  std::vector<Variable> owners;
+  std::vector<std::size_t> group(classes.count());
+  for (Variable owner = 0, fixed = no_variable; owner < classes.count(); ++owner) {
+    const bool joins = classes.states(owner) == 1 && fixed != no_variable;
+    group[owner] = joins ? group[fixed] : owners.size();
+    if (!joins) owners.push_back(owner);
+    if (classes.states(owner) == 1) fixed = owner;
+  }
+  std::vector<double> totals(owners.size() * q * q);
+  std::vector<double> self_pairs(owners.size() * q);
+  for (Variable i = 0; i < graph.size(); ++i) {
+    const double u = all_pairs.weights[i];
+    for (int a = 0; a < classes.states(classes.of(i)); ++a) {
+      const std::size_t row = (group[classes.of(i)] * q) + a;
+      const State own = classes.state(i, a);
+      totals[(row * q) + own] += u;
+      self_pairs[row] += u * u * all_pairs.table(own, own);
+    }
+  }
+  const auto between = [&](std::size_t row, std::size_t other_row) {
+    double sum = 0;
+    for (std::size_t x = 0; x < q; ++x) {
+      if (totals[(row * q) + x] == 0) continue;
+      for (std::size_t y = 0; y < q; ++y) {
+        sum += totals[(row * q) + x] * totals[(other_row * q) + y] * all_pairs.table(x, y);
+      }
+    }
+    return sum;
+  };
+  for (std::size_t g = 0; g < owners.size(); ++g) {
+    terms.add(owners[g], [&](int a) {
+      return (between((g * q) + a, (g * q) + a) - self_pairs[(g * q) + a]) / 2;
+    });
+    for (std::size_t h = 0; h < g; ++h) {
+      terms.add(owners[g], owners[h],
+                [&](int a, int b) { return between((g * q) + a, (h * q) + b); });
+    }
+  }
+}
+
+double flat_all_pairs(const AllPairs& all_pairs) {
+  double sum = 0;
+  double pairs = 0;
+  for (const double u : all_pairs.weights) {
+    pairs += u * sum;
+    sum += u;
+  }
+  return pairs * all_pairs.table(0, 0);
+}
+
+bool is_reduced(const FactorGraph& graph, const TiedClasses& classes, bool every_edge) {
+  if (classes.count() < graph.size() || graph.structure().complete || graph.all_pairs()) {
+    return false;
+  }
+  const FlatEdges flat(graph);
+  bool reduced = true;
+  for (Variable i = 0; i < graph.size() && reduced; ++i) {
+    reduced = classes.states(i) == graph.states(i) && graph.states(i) > 1;
+    graph.for_each_neighbor(i, [&](const Edge& edge) { reduced &= every_edge || !flat(edge); });
+  }
+  return reduced;
+}
+
+FactorGraph reduce(const FactorGraph& graph, const TiedClasses& classes, bool every_edge) {
+  if (is_reduced(graph, classes, every_edge)) return graph;
+  ReducedTerms terms(classes);
+  const FlatEdges flat(graph);
+  double constant = graph.constant();
+  const auto add_edge = [&](const Edge& edge) {
+    const Variable one = classes.of(edge.from);
+    const Variable other = classes.of(edge.to);
+    if (one == other) return;
+    if (flat(edge) && !every_edge) {
+      constant += edge.log_weight(0, 0);
+      return;
+    }
+    terms.add(one, other, [&](int a, int b) {
+      return edge.log_weight(classes.state(edge.from, a), classes.state(edge.to, b));
+    });
+  };
+  if (classes.count() > 1) graph.for_each_edge(add_edge);
+  if (couples_all_pairs(graph)) {
+    add_all_pairs(graph, classes, terms);
+  } else if (graph.all_pairs()) {
+    constant += flat_all_pairs(*graph.all_pairs());
+  }
+  return terms.builder().add_constant(constant).build();
+}
+
+}  // namespace
+
+bool couples_all_pairs(const FactorGraph& graph) {
+  return graph.all_pairs() && !is_flat(graph.all_pairs()->table);
+}
+
+Reduction::Reduction(const FactorGraph& original, TiedClasses classes, bool every_edge)
+    : original_(original),
+      classes_(std::move(classes)),
+      graph_(reduce(original, classes_, every_edge)) {}
+
+Marginals Reduction::marginals(const Beliefs& beliefs) const {
+  Marginals marginals(original_.size(), original_.max_states());
+  for (Variable i = 0; i < original_.size(); ++i) {
+    const Variable owner = classes_.of(i);
+    for (int a = 0; a < classes_.states(owner); ++a) {
+      marginals[i][classes_.state(i, a)] += beliefs.marginals[owner][a];
+    }
+  }
+  return marginals;
+}
+
+std::vector<double> Reduction::edge_agreement(const Beliefs& beliefs) const {
+  std::vector<double> agreement;
+  original_.for_each_edge([&](const Edge& edge) {
+    const Variable one = classes_.of(edge.from);
+    const Variable other = classes_.of(edge.to);
+    const auto joint = [&](int a, int b) {
+      if (one == other) return a == b ? beliefs.marginals[one][a] : 0;
+      if (classes_.states(one) == 1 || classes_.states(other) == 1) {
+        return beliefs.marginals[one][a] * beliefs.marginals[other][b];
+      }
+      return beliefs.joints[joint_index(graph_, one, other, a, b)];
+    };
+    double sum = 0;
+    for (int a = 0; a < classes_.states(one); ++a) {
+      for (int b = 0; b < classes_.states(other); ++b) {
+        if (classes_.state(edge.from, a) == classes_.state(edge.to, b)) sum += joint(a, b);
+      }
+    }
+    agreement.push_back(sum);
+  });
+  return agreement;
+}
+
+}  // namespace planted::exact

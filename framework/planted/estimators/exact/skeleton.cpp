@@ -1,0 +1,81 @@
+#include "planted/estimators/exact/skeleton.hpp"
+
+#include <algorithm>
+
+namespace planted::exact {
+
+bool is_flat(const Table& table) {
+  const std::span<const double> entries = table.entries();
+  return std::all_of(entries.begin(), entries.end(),
+                     [&](double entry) { return entry == entries[0] && entry != forbidden; });
+}
+
+FlatEdges::FlatEdges(const FactorGraph& graph) : tables_(graph.tables().data()) {
+  for (const Table& table : graph.tables()) flat_.push_back(is_flat(table) ? 1 : 0);
+}
+
+int allowed_states(const FactorGraph& graph, Variable i) {
+  int count = 0;
+  for (int a = 0; a < graph.states(i); ++a) count += graph.field(i, a) != forbidden ? 1 : 0;
+  return count;
+}
+
+void Skeleton::end_variable(int states) {
+  states_.push_back(static_cast<State>(states));
+  offsets_.push_back(static_cast<std::uint32_t>(neighbors_.size()));
+}
+
+Skeleton Skeleton::of(const FactorGraph& graph) {
+  Skeleton skeleton;
+  skeleton.neighbors_.reserve(2 * graph.edge_count());
+  for (Variable i = 0; i < graph.size(); ++i) {
+    graph.for_each_neighbor(i, [&](const Edge& edge) { skeleton.neighbors_.push_back(edge.to); });
+    skeleton.end_variable(graph.states(i));
+  }
+  return skeleton;
+}
+
+Skeleton Skeleton::ball(const FactorGraph& graph, std::size_t count) {
+  Variable seed = 0;
+  for (Variable i = 1; i < graph.size(); ++i) {
+    if (graph.degree(i) > graph.degree(seed)) seed = i;
+  }
+  const FlatEdges flat(graph);
+  std::vector<Variable> members;
+  std::vector<Variable> place(graph.size(), no_variable);
+  const auto admit = [&](Variable i) {
+    if (place[i] != no_variable || members.size() == count || allowed_states(graph, i) < 2) return;
+    place[i] = static_cast<Variable>(members.size());
+    members.push_back(i);
+  };
+  Skeleton skeleton;
+  for (std::size_t k = 0; k < graph.size() && members.size() < count; ++k) {
+    admit(static_cast<Variable>((seed + k) % graph.size()));
+    while (skeleton.size() < members.size()) {
+      const Variable i = members[skeleton.size()];
+      graph.for_each_neighbor(i, [&](const Edge& edge) {
+        if (flat(edge)) return;
+        admit(edge.to);
+        if (place[edge.to] != no_variable) skeleton.neighbors_.push_back(place[edge.to]);
+      });
+      std::sort(skeleton.neighbors_.begin() + skeleton.offsets_.back(), skeleton.neighbors_.end());
+      skeleton.end_variable(allowed_states(graph, i));
+    }
+  }
+  return skeleton;
+}
+
+Skeleton Skeleton::induced(std::span<const Variable> kept) const {
+  std::vector<Variable> place(size(), no_variable);
+  for (Variable k = 0; k < kept.size(); ++k) place[kept[k]] = k;
+  Skeleton part;
+  for (const Variable i : kept) {
+    for (const Variable j : around(i)) {
+      if (place[j] != no_variable) part.neighbors_.push_back(place[j]);
+    }
+    part.end_variable(states(i));
+  }
+  return part;
+}
+
+}  // namespace planted::exact

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "planted/graph/factor_graph.hpp"
+
+namespace planted::exact {
+
+/// Which variables are coupled, and how many states each has: all that the cost depends on.
+class Skeleton {
+ public:
+  /// Every variable and stored edge.
+  static Skeleton of(const FactorGraph& graph);
+
+  /// The `count` variables nearest to one of the highest degree, without the states that fields
+  /// forbid and the edges that have no effect.
+  static Skeleton ball(const FactorGraph& graph, std::size_t count);
+
+  /// The part on `kept`, which must ascend.
+  [[nodiscard]] Skeleton induced(std::span<const Variable> kept) const;
+
+  [[nodiscard]] std::size_t size() const { return states_.size(); }
+  [[nodiscard]] std::size_t edge_count() const { return neighbors_.size() / 2; }
+  [[nodiscard]] int states(Variable i) const { return states_[i]; }
+
+  /// Ascending.
+  [[nodiscard]] std::span<const Variable> around(Variable i) const {
+    return std::span(neighbors_).subspan(offsets_[i], offsets_[i + 1] - offsets_[i]);
+  }
+
+ private:
+  void end_variable(int states);
+
+  std::vector<State> states_;
+  std::vector<std::uint32_t> offsets_{0};
+  std::vector<Variable> neighbors_;
+};
+
+/// The number of states that variable i's field does not forbid.
+int allowed_states(const FactorGraph& graph, Variable i);
+
+/// Tells whether an edge of this graph adds the same finite amount whatever the states.
+class FlatEdges {
+ public:
+  explicit FlatEdges(const FactorGraph& graph);
+
+  bool operator()(const Edge& edge) const {
+    return edge.weight == 0 || flat_[edge.table - tables_] != 0;
+  }
+
+ private:
+  const Table* tables_;
+  std::vector<std::uint8_t> flat_;
+};
+
+bool is_flat(const Table& table);
+
+}  // namespace planted::exact

@@ -1,11 +1,202 @@
 #include "planted/study/learning.hpp"
 
-namespace planted {
+#include <algorithm>
+#include <cmath>
 
-Learned learn(const Registry& /*registry*/, const Model& model, const Observation& /*data*/,
-              const Parameters& /*known*/, std::span<const Pin> /*pins*/,
-              const Options& /*options*/) {
-  throw InputError("give the noise level of model {}", model.name);
+#include "planted/inference/scores.hpp"
+#include "planted/study/likelihood_search.hpp"
+
+namespace planted {
+namespace {
+
+/// The log likelihood ratio against pure noise from which a signal counts as detected.
+constexpr double least_evidence = 3;
+
+/// Up to this many edges, several starts and a look at the whole range cost little.
+constexpr std::size_t small_graph = 20'000;
+
+bool is_uninformative(const Result& result) {
+  const auto detail = std::ranges::find(result.details, "polarization", &Detail::name);
+  return detail != result.details.end() && std::get<double>(detail->value) < 0.02;
+}
+
+/// ln P(data | parameters), as log_z plus the model's normaliser.
+class Likelihood {
+ public:
+  Likelihood(const Registry& registry, const Model& model, const Observation& data,
+             std::span<const Pin> pins, const Options& options)
+      : registry_(registry), model_(model), data_(data), pins_(pins), options_(options) {}
+
+  /// Parameters that the model refuses, or under which the data are impossible, are `forbidden`.
+  LikelihoodPoint operator()(const Parameters& parameters) {
+    options_.monitor.report("learning parameters", 1 - std::pow(0.9, evaluations_++));
+    try {
+      const Problem problem = pose(parameters);
+      const Result result = solve(problem);
+      const double value = result.log_z.value_or(forbidden) + problem.log_normalizer;
+      if (!std::isfinite(value)) return {};
+      const bool uninformative = is_uninformative(result);
+      if (!uninformative && value > best_ && !result.marginals.empty()) {
+        best_ = value;
+        best_labels_ = most_probable(result.marginals, options_.seed);
+      }
+      return {.log_likelihood = value, .uninformative = uninformative};
+    } catch (const InputError& error) {
+      if (first_error_.empty()) first_error_ = error.what();
+      return {};
+    }
+  }
+
+  /// At the uninformative fixed point, which is what these parameters make of pure noise. There
+  /// is none if pins or a prior break the symmetry.
+  [[nodiscard]] std::optional<double> without_signal(const Parameters& parameters) const {
+    const Problem problem = pose(parameters);
+    if (problem.symmetry == Symmetry::None) return std::nullopt;
+    const Result result = run(message_passer(problem), problem, {{"perturbation", "0"}}, {{}});
+    return result.log_z.value_or(forbidden) + problem.log_normalizer;
+  }
+
+  [[nodiscard]] const std::string& first_error() const { return first_error_; }
+
+ private:
+  [[nodiscard]] Problem pose(const Parameters& parameters) const {
+    Problem problem = model_.posterior(parameters, data_);
+    if (!pins_.empty()) {
+      problem.graph = problem.graph.pinned(pins_);
+      problem.symmetry = Symmetry::None;
+    }
+    return problem;
+  }
+
+  [[nodiscard]] const Method& message_passer(const Problem& problem) const {
+    const Method& amp = registry_.method("amp");
+    const bool mean_field = problem.graph.size() >= 64 && !amp.refuses(problem, {});
+    return mean_field ? amp : registry_.method("bp");
+  }
+
+  [[nodiscard]] Result run(const Method& method, const Problem& problem, const Assignments& given,
+                           std::vector<Labels> starts) const {
+    return method.run(problem, {.method = Parameters::parse(method.options, given, method.name),
+                                .seed = options_.seed,
+                                .starts = std::move(starts),
+                                .monitor = options_.monitor.silent(),
+                                .registry = &registry_});
+  }
+
+  [[nodiscard]] Result solve(const Problem& problem) const {
+    const FactorGraph& graph = problem.graph;
+    if (graph.size() * std::log2(graph.max_states()) <= 18) {
+      return run(registry_.method("exact"), problem, {}, {});
+    }
+    std::vector<Labels> starts;
+    if (!best_labels_.empty()) starts.push_back(best_labels_);
+    if (!starts.empty() && graph.edge_count() <= small_graph) starts.resize(3);
+    // log_z is stationary at a fixed point, so it settles long before the marginals do.
+    return run(message_passer(problem), problem, {{"tolerance", "1e-4"}, {"iterations", "100"}},
+               std::move(starts));
+  }
+
+  const Registry& registry_;
+  const Model& model_;
+  const Observation& data_;
+  std::span<const Pin> pins_;
+  const Options& options_;
+  int evaluations_ = 0;
+  double best_ = forbidden;
+  Labels best_labels_;  ///< the start of later runs
+  std::string first_error_;
+};
+
+ParameterTable missing_parameters(const Model& model, const Parameters& known) {
+  ParameterTable missing;
+  for (const Parameter& row : model.parameters) {
+    if (row.role != Parameter::Role::Learnable || known.has(row.name)) continue;
+    if (row.kind != Parameter::Kind::Real) {
+      throw InputError("only real numbers can be learned; give {}=…", row.name);
+    }
+    missing.push_back(row);
+  }
+  return missing;
+}
+
+double first_guess(const Parameter& row) {
+  if (row.fallback) return std::get<double>(*row.fallback);
+  const auto [low, high] = row.range;
+  return std::isfinite(high - low) ? low + ((high - low) / 4) : std::clamp(0.0, low + 1, high - 1);
+}
+
+/// Maximises over one parameter at a time, until that gains nothing. Returns the points of the
+/// last search, which varied the last parameter.
+std::vector<LikelihoodPoint> ascend(Likelihood& likelihood, const ParameterTable& missing,
+                                    std::size_t pairs, Parameters& parameters) {
+  // Single-precision messages leave an error in log_z that grows with the graph.
+  const double tolerance = 0.02 + (2e-8 * static_cast<double>(pairs));
+  std::vector<LikelihoodPoint> tried;
+  double reached = forbidden;
+  for (int round = 0; round < (missing.size() > 1 ? 10 : 1); ++round) {
+    for (const Parameter& row : missing) {
+      const auto along = [&](double value) {
+        parameters.set(row.name, value);
+        LikelihoodPoint point = likelihood(parameters);
+        point.value = value;
+        return point;
+      };
+      tried = maximize_likelihood(row.range, along,
+                                  {.start = parameters.real(row.name),
+                                   .tolerance = tolerance,
+                                   .thorough = pairs <= small_graph});
+      parameters.set(row.name, tried.front().value);
+    }
+    if (tried.front().log_likelihood <= reached + (5 * tolerance)) break;
+    reached = tried.front().log_likelihood;
+  }
+  return tried;
+}
+
+/// Without a signal, the maximum is a bump of noise at the threshold, where inference on a large
+/// graph is at its slowest. This is a value that fits as well, from the middle of the quiet ones.
+double quiet_value(std::vector<LikelihoodPoint> tried) {
+  const LikelihoodPoint best = tried.front();
+  std::erase_if(tried, [&](const LikelihoodPoint& point) {
+    return !point.uninformative || point.log_likelihood < best.log_likelihood - least_evidence;
+  });
+  if (tried.empty()) return best.value;
+  const auto [low, high] = std::ranges::minmax(tried, {}, &LikelihoodPoint::value);
+  const auto off_center = [middle = (low.value + high.value) / 2](const LikelihoodPoint& point) {
+    return std::abs(point.value - middle);
+  };
+  return std::ranges::min(tried, {}, off_center).value;
+}
+
+}  // namespace
+
+Learned learn(const Registry& registry, const Model& model, const Observation& data,
+              const Parameters& known, std::span<const Pin> pins, const Options& options) {
+  const ParameterTable missing = missing_parameters(model, known);
+  if (missing.empty()) return {};
+  Parameters parameters = known;
+  for (const Parameter& row : missing) parameters.set(row.name, first_guess(row));
+
+  Likelihood likelihood(registry, model, data, pins, options);
+  const std::size_t pairs = data.matrix->pairs();
+  const std::vector<LikelihoodPoint> tried = ascend(likelihood, missing, pairs, parameters);
+  const LikelihoodPoint& best = tried.front();
+  const std::string& name = missing.back().name;
+  if (best.log_likelihood == forbidden) {
+    if (!likelihood.first_error().empty()) throw InputError("{}", likelihood.first_error());
+    throw InputError("no value of {0} gives the data a finite likelihood; give {0}=…", name);
+  }
+
+  Learned learned;
+  const std::optional<double> noise = likelihood.without_signal(parameters);
+  if (best.uninformative || (noise && best.log_likelihood < *noise + least_evidence)) {
+    learned.notes.emplace_back(
+        "no detectable signal: pure noise explains the data about as well as any labels do, so "
+        "neither the labels nor the learned values can be trusted");
+    if (pairs > small_graph) parameters.set(name, quiet_value(tried));
+  }
+  for (const Parameter& row : missing) learned.values.set(row.name, parameters.at(row.name));
+  return learned;
 }
 
 }  // namespace planted

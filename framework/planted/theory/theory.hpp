@@ -1,21 +1,36 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "planted/plugin/model.hpp"
 
 namespace planted {
 
-/// What happens as n → ∞ at one point. A member is absent where no theory gives it.
+enum class Phase : std::uint8_t {
+  Impossible,  ///< no start keeps any signal
+  Metastable,  ///< a planted start keeps it, but the posterior's weight lies elsewhere
+  Hard,        ///< the posterior holds more signal than a random start finds
+  Easy         ///< message passing from a random start is optimal
+};
+
+std::string_view phase_name(Phase phase);
+
+/// What happens as n → ∞ at one point. A member is absent where no theory gives it. Overlaps are
+/// those of the most probable labels, as `overlap` in inference/scores.hpp measures them.
 struct Prediction {
   std::optional<double> overlap;          ///< that message passing reaches from a random start
   std::optional<double> planted_overlap;  ///< that it keeps from a planted start
   std::optional<double> pca_overlap;
-  std::optional<double> mmse;
+  std::optional<double> mmse;             ///< of the exact posterior mean
+  std::optional<double> optimal_overlap;  ///< of the exact posterior
+  std::optional<Phase> phase;
 };
 
+/// Deterministic. It takes milliseconds, or tenths of a second for more than two groups.
 Prediction predict(const TheoryInput& input);
 
 /// Above 1 exactly where a random start finds the signal. It costs next to nothing.
@@ -24,5 +39,17 @@ double signal_to_noise(const TheoryInput& input);
 /// The values of one parameter, ascending, at which signal_to_noise crosses 1, the others fixed.
 std::vector<double> thresholds(const Model& model, const Parameters& parameters,
                                const std::string& varied);
+
+/// Where the signal is lost as one parameter moves. Only a first-order transition has all three.
+struct Transition {
+  std::string parameter;
+  double algorithmic = 0;             ///< a random start stops finding the signal
+  std::optional<double> information;  ///< the posterior stops holding it
+  std::optional<double> spinodal;     ///< a planted start stops keeping it
+};
+
+/// The transition in the model's learnable noise parameter or, if it has none, in the first
+/// parameter that has a threshold. Of two, it is the one on the side where `parameters` lie.
+std::optional<Transition> find_transition(const Model& model, const Parameters& parameters);
 
 }  // namespace planted

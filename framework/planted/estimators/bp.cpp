@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <cmath>
+
+#include "planted/estimators/message_passing/propagation.hpp"
+#include "planted/plugin/plugin.hpp"
+
+namespace planted::message_passing {
+namespace {
+
+std::unique_ptr<Solver> fastest_solver(const FactorGraph& graph, const Options& options) {
+  if (options.method.text("kernel") == "auto") {
+    if (auto solver = spin_solver(graph, options.monitor)) return solver;
+    if (auto solver = potts_solver(graph, options.monitor)) return solver;
+  }
+  return table_solver(graph, options.monitor);
+}
+
+/// A variable of highest degree in each component that has an edge.
+std::vector<Pin> roots(const FactorGraph& graph) {
+  const Components& components = graph.components();
+  std::vector<Pin> pins(components.count(), {no_variable, 0});
+  for (Variable i = 0; i < graph.size(); ++i) {
+    Variable& root = pins[components.of[i]].variable;
+    if (graph.degree(i) > (root == no_variable ? 0 : graph.degree(root))) root = i;
+  }
+  std::erase_if(pins, [](const Pin& pin) { return pin.variable == no_variable; });
+  return pins;
+}
+
+/// No symmetry breaks by itself on a tree. Where labels matter only up to one, naming the root's
+/// label loses nothing, and gives the others relative to it.
+Result solve_forest(const Problem& problem, const Options& options, const Plan& plan) {
+  const FactorGraph& graph = problem.graph;
+  const bool labels_are_alike = problem.symmetry != Symmetry::None && graph.scale() != 0 &&
+                                options.method.real("perturbation") > 0 &&
+                                is_invariant(graph, Symmetry::Cyclic);
+  const std::vector<Pin> pins = labels_are_alike ? roots(graph) : std::vector<Pin>();
+  const FactorGraph rooted = pins.empty() ? graph : graph.pinned(pins);
+  Result result = solve(*table_solver(rooted, options.monitor), problem, options, plan);
+  *result.log_z += static_cast<double>(pins.size()) * std::log(graph.max_states());
+  return result;
+}
+
+Result run(const Problem& problem, const Options& options) {
+  const FactorGraph& graph = problem.graph;
+  Plan plan{.updates_per_sweep = 2 * graph.edge_count()};
+  if (is_forest(graph)) return solve_forest(problem, options, plan);
+
+  // Small and real networks have many fixed points, and there another start costs little.
+  const double work =
+      static_cast<double>(plan.updates_per_sweep + graph.size()) * graph.max_states();
+  plan.most_starts = static_cast<int>(std::clamp(1e6 / work, 1.0, 20.0));
+  return solve(*fastest_solver(graph, options), problem, options, plan);
+}
+
+}  // namespace
+}  // namespace planted::message_passing
+
+PLANTED_PLUGIN(registry) {
+  using namespace planted;
+  ParameterTable options = message_passing::iteration_options();
+  options.push_back(Parameter::choice("kernel", {"auto", "tables"},
+                                      "tables is the general one, in double precision"));
+  registry.add(Method{
+      .name = "bp",
+      .summary = "belief propagation: exact on trees, and optimal on large sparse random graphs",
+      .options = std::move(options),
+      .run = message_passing::run});
+}

@@ -1,0 +1,81 @@
+#include "planted/estimators/message_passing/node_terms.hpp"
+
+namespace planted::message_passing {
+
+InputError contradiction(Variable i) {
+  return InputError("no state is possible: the hard constraints leave variable {} no value", i);
+}
+
+Beliefs::Beliefs(const FactorGraph& graph)
+    : graph_(graph),
+      potts_(graph.all_pairs() && graph.max_states() > 1 && graph.all_pairs()->table.is_potts()) {}
+
+void Beliefs::reset(const Marginals& marginals) {
+  marginals_ = marginals;
+  if (!graph_.all_pairs()) return;
+  totals_.assign(marginals.states(), 0);
+  for (Variable i = 0; i < graph_.size(); ++i) {
+    for (std::size_t a = 0; a < totals_.size(); ++a) {
+      totals_[a] += graph_.all_pairs()->weights[i] * marginals[i][a];
+    }
+  }
+}
+
+void Beliefs::local_field(Variable i, std::span<double> log_weights) const {
+  read_fields(graph_, i, log_weights);
+  if (graph_.all_pairs()) add_mean_field(i, log_weights);
+}
+
+void Beliefs::add_mean_field(Variable i, std::span<double> log_weights) const {
+  const Table& table = graph_.all_pairs()->table;
+  const double weight = graph_.all_pairs()->weights[i];
+  const auto others = [&](int b) { return totals_[b] - (weight * marginals_[i][b]); };
+  const int states = table.rows();
+  if (potts_) {
+    const double everyone = std::accumulate(totals_.begin(), totals_.end(), -weight);
+    for (int a = 0; a < states; ++a) {
+      log_weights[a] +=
+          weight * ((table(0, 1) * everyone) + ((table(0, 0) - table(0, 1)) * others(a)));
+    }
+    return;
+  }
+  for (int a = 0; a < states; ++a) {
+    for (int b = 0; b < states; ++b) log_weights[a] += weight * table(a, b) * others(b);
+  }
+}
+
+double Beliefs::replace(Variable i, std::span<const double> belief) {
+  const std::span<double> stored = marginals_[i];
+  double squares = 0;
+  for (std::size_t a = 0; a < belief.size(); ++a) {
+    const double change = belief[a] - stored[a];
+    squares += change * change;
+    stored[a] = belief[a];
+    if (!totals_.empty()) totals_[a] += graph_.all_pairs()->weights[i] * change;
+  }
+  return squares;
+}
+
+double Beliefs::mean_fields() const {
+  double sum = 0;
+  for (Variable i = 0; i < graph_.size(); ++i) {
+    for (int a = 0; a < graph_.states(i); ++a) {
+      if (marginals_[i][a] > 0) sum += marginals_[i][a] * graph_.field(i, a);
+    }
+  }
+  return sum;
+}
+
+double Beliefs::mean_all_pairs() const {
+  if (!graph_.all_pairs()) return 0;
+  double sum = 0;
+  std::vector<double> field(totals_.size());
+  for (Variable i = 0; i < graph_.size(); ++i) {
+    std::ranges::fill(field, 0);
+    add_mean_field(i, field);
+    sum += std::inner_product(field.begin(), field.end(), marginals_[i].begin(), 0.0);
+  }
+  return sum / 2;
+}
+
+}  // namespace planted::message_passing

@@ -1,0 +1,70 @@
+#pragma once
+
+// The terms that message passing treats variable by variable: fields and the all-pairs term.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "planted/core/error.hpp"
+#include "planted/graph/factor_graph.hpp"
+#include "planted/plugin/result.hpp"
+
+namespace planted::message_passing {
+
+/// Divides by the sum, which it returns.
+inline double normalize(std::span<double> weights) {
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double inverse = 1 / total;
+  for (double& weight : weights) weight *= inverse;
+  return total;
+}
+
+/// Turns log weights into probabilities, and returns the logarithm of the weights' sum. If that
+/// is `forbidden`, they are left as they are.
+inline double softmax(std::span<double> log_weights) {
+  const double top = std::ranges::max(log_weights);
+  if (top == forbidden) return forbidden;
+  for (double& value : log_weights) value = std::exp(value - top);
+  return top + std::log(normalize(log_weights));
+}
+
+inline void read_fields(const FactorGraph& graph, Variable i, std::span<double> log_weights) {
+  for (std::size_t a = 0; a < log_weights.size(); ++a) log_weights[a] = graph.field(i, a);
+}
+
+InputError contradiction(Variable i);
+
+/// The variables' current beliefs, and the mean field that they exert through the all-pairs
+/// term. The field follows each change at once: refreshed only once a sweep, it would overshoot
+/// and drive every variable into the same state.
+class Beliefs {
+ public:
+  explicit Beliefs(const FactorGraph& graph);
+
+  void reset(const Marginals& marginals);
+
+  /// h_i plus the mean field of the other variables, for each state.
+  void local_field(Variable i, std::span<double> log_weights) const;
+
+  /// Returns the sum of the squared changes.
+  double replace(Variable i, std::span<const double> belief);
+
+  [[nodiscard]] const Marginals& marginals() const { return marginals_; }
+
+  /// The means under these beliefs of Σ h_i(x_i), and of the all-pairs term.
+  [[nodiscard]] double mean_fields() const;
+  [[nodiscard]] double mean_all_pairs() const;
+
+ private:
+  void add_mean_field(Variable i, std::span<double> log_weights) const;
+
+  const FactorGraph& graph_;
+  bool potts_ = false;
+  Marginals marginals_;
+  std::vector<double> totals_;  ///< Σ_i u_i × belief
+};
+
+}  // namespace planted::message_passing

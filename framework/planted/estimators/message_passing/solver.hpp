@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "planted/plugin/options.hpp"
+#include "planted/plugin/problem.hpp"
+#include "planted/plugin/result.hpp"
+
+namespace planted::message_passing {
+
+/// One fixed-point iteration on one graph. `solve` owns the starts, the damping and the stopping.
+class Solver {
+ public:
+  virtual ~Solver() = default;
+
+  /// Sets every message from these beliefs, which are zero only for forbidden states.
+  virtual void reset(const Marginals& beliefs) = 0;
+
+  /// Updates every message, keeping the share `damping` of its old value. Returns the sum over
+  /// variables and states of the squared change of belief.
+  virtual double sweep(double damping) = 0;
+
+  /// The marginals, log_z, energy and kernel, and edge_agreement if it is asked for.
+  [[nodiscard]] virtual Result measure(bool edge_agreement) = 0;
+};
+
+/// What a method chooses where the caller has not.
+struct Plan {
+  std::uint64_t updates_per_sweep = 0;
+  int most_starts = 1;
+  double damping = 0;  ///< at first; it is raised if the iteration stalls
+};
+
+/// The options that `solve` reads.
+ParameterTable iteration_options();
+
+/// Iterates to a fixed point from each start, and keeps the one with the largest log_z.
+Result solve(Solver& solver, const Problem& problem, const Options& options, const Plan& plan);
+
+}  // namespace planted::message_passing

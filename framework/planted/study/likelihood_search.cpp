@@ -1,0 +1,154 @@
+#include "planted/study/likelihood_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace planted {
+namespace {
+
+/// Stretches a range over the whole line, so that equal steps mean about as much anywhere.
+struct Axis {
+  Parameter::Range range;
+
+  [[nodiscard]] bool bounded() const { return std::isfinite(range.high - range.low); }
+
+  [[nodiscard]] double value(double t) const {
+    if (bounded()) return range.low + ((range.high - range.low) / (1 + std::exp(-t)));
+    if (std::isfinite(range.low)) return range.low + std::exp(t);
+    return std::isfinite(range.high) ? range.high - std::exp(t) : std::sinh(t);
+  }
+
+  [[nodiscard]] double position(double value) const {
+    if (bounded()) return std::log((value - range.low) / (range.high - value));
+    if (std::isfinite(range.low)) return std::log(value - range.low);
+    return std::isfinite(range.high) ? std::log(range.high - value) : std::asinh(value);
+  }
+
+  [[nodiscard]] double reach() const { return bounded() ? 30 : 200; }
+};
+
+class Search {
+ public:
+  Search(Parameter::Range range, const std::function<LikelihoodPoint(double)>& likelihood,
+         const SearchOptions& options)
+      : axis_{range}, likelihood_(likelihood), options_(options) {
+    const double start = axis_.position(options.start);
+    start_ = std::isfinite(start) ? start : 0;
+  }
+
+  std::vector<LikelihoodPoint> run() {
+    scan();
+    follow_to_the_end();
+    search_plateau_edges();
+    refine();
+    std::vector<LikelihoodPoint> tried{best_->second};
+    for (const auto& [t, point] : points_) {
+      if (t != best_->first) tried.push_back(point);
+    }
+    return tried;
+  }
+
+ private:
+  using Points = std::map<double, LikelihoodPoint>;
+
+  static double height(Points::const_iterator point) { return point->second.log_likelihood; }
+
+  Points::iterator visit(double t, double margin) {
+    const auto [point, fresh] = points_.try_emplace(t);
+    if (fresh) point->second = likelihood_(axis_.value(t));
+    if (points_.size() == 1 || height(point) > height(best_) + margin) best_ = point;
+    return point;
+  }
+
+  [[nodiscard]] bool bracketed() const {
+    return best_ != points_.begin() && std::next(best_) != points_.end();
+  }
+
+  /// A coarse grid, from the start outwards.
+  void scan() {
+    std::vector<double> grid{-3.5, -2, -1, 0, 1, 2, 3.5};
+    if (std::abs(start_) > grid.back()) grid.push_back(start_);
+    std::ranges::stable_sort(grid, {}, [&](double t) { return std::abs(t - start_); });
+    for (const double t : grid) {
+      visit(t, options_.tolerance);
+      if (!options_.thorough && bracketed() && !best_->second.uninformative) return;
+    }
+  }
+
+  /// While the best point is the last one, doubles the step. Noiseless data end this close to the
+  /// end of the range, where nothing more is gained, and the couplings stay finite.
+  void follow_to_the_end() {
+    for (double step = 2; !bracketed(); step *= 2) {
+      const double outwards = best_ == points_.begin() ? -step : step;
+      const double t = std::clamp(best_->first + outwards, -axis_.reach(), axis_.reach());
+      if (points_.contains(t)) return;
+      visit(t, options_.tolerance);
+    }
+  }
+
+  /// A weak signal raises the likelihood only in a narrow window, between the values at which
+  /// nothing is found and those at which noise is mistaken for signal.
+  void search_plateau_edges() {
+    std::vector<std::pair<double, double>> edges;
+    for (auto point = points_.begin(); point != points_.end(); ++point) {
+      if (point->second.uninformative) continue;
+      const auto add = [&](Points::iterator flat) {
+        if (flat->second.uninformative) edges.emplace_back(flat->first, point->first);
+      };
+      if (point != points_.begin()) add(std::prev(point));
+      if (std::next(point) != points_.end()) add(std::next(point));
+    }
+    std::ranges::sort(edges, {}, [&](const auto& edge) { return std::abs(edge.second - start_); });
+    for (auto [flat, rough] : edges) {
+      const double plateau = points_[flat].log_likelihood;
+      // A bump of noise at one edge must not hide a signal at the other.
+      while (height(best_) < plateau + clear_gain && std::abs(flat - rough) > 0.01) {
+        const auto middle = visit((flat + rough) / 2, options_.tolerance);
+        if (!middle->second.uninformative && height(middle) > plateau + options_.tolerance) break;
+        (middle->second.uninformative ? flat : rough) = middle->first;
+      }
+    }
+  }
+
+  /// Parabolas through the best point and its neighbours, until little can be gained between them.
+  void refine() {
+    constexpr double resolution = 1e-3;
+    for (int step = 0; step < 30 && bracketed(); ++step) {
+      const double t = best_->first;
+      const double left = t - std::prev(best_)->first;
+      const double right = std::next(best_)->first - t;
+      const double rise = std::max(0.0, height(best_) - height(std::prev(best_))) / left;
+      const double fall = std::max(0.0, height(best_) - height(std::next(best_))) / right;
+      const double wider = right > left ? right : -left;
+      if (std::max(rise * right, fall * left) < options_.tolerance) return;
+      if (std::abs(wider) < 3 * resolution) return;
+
+      double move = ((rise * right) - (fall * left)) / (2 * (rise + fall));
+      // A far neighbour misleads the parabola, and a tiny move would leave it where it is.
+      const double least = std::max(resolution, std::abs(wider) / 16);
+      if (!std::isfinite(move)) move = 0.38 * wider;
+      if (std::abs(move) < least) move = std::copysign(least, wider);
+      visit(t + move, 0);
+    }
+  }
+
+  static constexpr double clear_gain = 10;
+
+  Axis axis_;
+  const std::function<LikelihoodPoint(double)>& likelihood_;
+  SearchOptions options_;
+  double start_ = 0;
+  Points points_;
+  Points::iterator best_;
+};
+
+}  // namespace
+
+std::vector<LikelihoodPoint> maximize_likelihood(
+    Parameter::Range range, const std::function<LikelihoodPoint(double)>& likelihood,
+    const SearchOptions& options) {
+  return Search(range, likelihood, options).run();
+}
+
+}  // namespace planted

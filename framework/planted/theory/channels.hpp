@@ -1,0 +1,34 @@
+#pragma once
+
+// One large-n analysis per kind of TheoryInput.
+
+#include <functional>
+
+#include "planted/theory/theory.hpp"
+
+namespace planted::theory {
+
+/// By state evolution.
+Prediction predict(const RankOnePrior& prior);
+double signal_to_noise(const RankOnePrior& prior);
+
+/// By density evolution on a grid.
+Prediction predict(const SignChannel& channel);
+double signal_to_noise(const SignChannel& channel);
+
+/// As a sign channel for two groups, and by population dynamics for more.
+Prediction predict(const BlockChannel& channel);
+double signal_to_noise(const BlockChannel& channel);
+
+/// Whether a planted start can keep the signal below the threshold.
+bool may_be_first_order(const BlockChannel& channel);
+
+/// A signal-to-noise ratio up to this is at or below the threshold, whatever the rounding.
+inline constexpr double critical_ratio = 1 + 1e-12;
+
+/// The point between `inside`, where `holds` is true, and `outside`, where it is false, at which
+/// that changes, to the given relative precision.
+double boundary(const std::function<bool(double)>& holds, double inside, double outside,
+                double precision);
+
+}  // namespace planted::theory

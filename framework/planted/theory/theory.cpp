@@ -1,0 +1,169 @@
+#include "planted/theory/theory.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "planted/core/error.hpp"
+#include "planted/theory/channels.hpp"
+
+namespace planted {
+namespace {
+
+/// A model's theory as one of its parameters moves.
+class Path {
+ public:
+  Path(const Model& model, const Parameters& parameters, const std::string& varied)
+      : model_(model),
+        parameters_(parameters),
+        varied_(find_parameter(model.parameters, varied, "model " + model.name)) {
+    if (!model.theory) throw InputError("model {} has no large-n theory", model.name);
+    if (varied_.kind != Parameter::Kind::Real) {
+      throw InputError("{} has no threshold, since it is not a real number", varied);
+    }
+  }
+
+  [[nodiscard]] TheoryInput at(double value) const {
+    Parameters moved = parameters_;
+    moved.set(varied_.name, value);
+    return model_.theory(moved);
+  }
+
+  [[nodiscard]] double ratio(double value) const { return signal_to_noise(at(value)); }
+  [[nodiscard]] double clamp(double value) const {
+    return std::clamp(value, varied_.range.low, varied_.range.high);
+  }
+
+  /// Ascending values that cover the range at every scale, and hold its middle, 0 and 1.
+  [[nodiscard]] std::vector<double> grid() const {
+    std::vector<double> values{clamp(0)};
+    for (int quarter = -160; quarter <= 160; ++quarter) {
+      for (const int sign : {-1, 1}) values.push_back(clamp(sign * std::exp2(quarter / 4.0)));
+    }
+    if (const double width = varied_.range.high - varied_.range.low; std::isfinite(width)) {
+      for (int k = 0; k <= 64; ++k) values.push_back(varied_.range.low + (width * k / 64));
+    }
+    std::ranges::sort(values);
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+    return values;
+  }
+
+ private:
+  const Model& model_;
+  const Parameters& parameters_;
+  const Parameter& varied_;
+};
+
+/// Drops the digits that a search did not determine, so that 0.25 reads 0.25.
+double rounded(double value, int digits) {
+  return std::stod(fmt::format("{:.{}g}", value, digits));
+}
+
+double noise_level(const TheoryInput& input) {
+  if (const auto* prior = std::get_if<RankOnePrior>(&input)) return prior->delta;
+  if (const auto* signs = std::get_if<SignChannel>(&input)) return signs->rho;
+  const auto& blocks = std::get<BlockChannel>(input);
+  return std::atan2(blocks.c_out, blocks.c_in);
+}
+
+std::optional<std::string> control_parameter(const Model& model, const Parameters& parameters) {
+  std::optional<std::string> first;
+  for (const Parameter& row : model.parameters) {
+    if (row.kind != Parameter::Kind::Real || !parameters.has(row.name)) continue;
+    const Path path(model, parameters, row.name);
+    if (row.role == Parameter::Role::Learnable &&
+        noise_level(path.at(path.clamp(0.25))) != noise_level(path.at(path.clamp(4)))) {
+      return row.name;
+    }
+    if (!first && !thresholds(model, parameters, row.name).empty()) first = row.name;
+  }
+  return first;
+}
+
+/// Follows the planted branch from the algorithmic threshold into the noise.
+void add_first_order_thresholds(const Path& path, Transition& transition) {
+  const double start = transition.algorithmic;
+  const TheoryInput input = path.at(start);
+  const auto* blocks = std::get_if<BlockChannel>(&input);
+  if (blocks != nullptr && !theory::may_be_first_order(*blocks)) return;
+  const int digits = blocks != nullptr ? 3 : 5;  // a population is a noisy sample
+  const double precision = blocks != nullptr ? 4e-3 : 1e-6;
+
+  const auto reaches = [&](Phase least) {
+    return [&path, least](double value) { return predict(path.at(value)).phase >= least; };
+  };
+  const double growth = path.ratio(path.clamp(start * 1.001)) < 1 ? 1.25 : 0.8;
+  double inside = path.clamp(start * std::pow(growth, 10 * precision));
+  if (path.ratio(inside) > 1 || !reaches(Phase::Metastable)(inside)) return;
+  double outside = path.clamp(inside * growth);
+  while (reaches(Phase::Metastable)(outside)) {
+    if (outside == inside || path.ratio(outside) > 1) return;
+    inside = std::exchange(outside, path.clamp(outside * growth));
+  }
+  const double spinodal = theory::boundary(reaches(Phase::Metastable), inside, outside, precision);
+  transition.spinodal = rounded(spinodal, digits);
+  transition.information =
+      rounded(theory::boundary(reaches(Phase::Hard), start, spinodal, precision), digits);
+}
+
+}  // namespace
+
+double theory::boundary(const std::function<bool(double)>& holds, double inside, double outside,
+                        double precision) {
+  while (true) {
+    const double middle = (inside + outside) / 2;
+    const bool exhausted = middle == inside || middle == outside;
+    if (exhausted || std::abs(outside - inside) <= precision * std::abs(middle)) return middle;
+    (holds(middle) ? inside : outside) = middle;
+  }
+}
+
+std::string_view phase_name(Phase phase) {
+  constexpr std::array names{"impossible", "metastable", "hard", "easy"};
+  return names.at(static_cast<std::size_t>(phase));
+}
+
+Prediction predict(const TheoryInput& input) {
+  return std::visit([](const auto& channel) { return theory::predict(channel); }, input);
+}
+
+double signal_to_noise(const TheoryInput& input) {
+  return std::visit([](const auto& channel) { return theory::signal_to_noise(channel); }, input);
+}
+
+std::vector<double> thresholds(const Model& model, const Parameters& parameters,
+                               const std::string& varied) {
+  const Path path(model, parameters, varied);
+  const auto detectable = [&](double value) { return path.ratio(value) > 1; };
+  const std::vector<double> grid = path.grid();
+  std::vector<double> crossings;
+  bool before = detectable(grid.front());
+  for (std::size_t k = 1; k < grid.size(); ++k) {
+    if (detectable(grid[k]) == before) continue;
+    const double crossing =
+        theory::boundary(detectable, grid[before ? k - 1 : k], grid[before ? k : k - 1], 1e-15);
+    // A ratio that jumps at 0, as it does without noise, marks no transition.
+    if (std::abs(crossing) > 1e-100) crossings.push_back(rounded(crossing, 12));
+    before = !before;
+  }
+  return crossings;
+}
+
+std::optional<Transition> find_transition(const Model& model, const Parameters& parameters) {
+  const std::optional<std::string> varied = control_parameter(model, parameters);
+  if (!varied) return std::nullopt;
+  const std::vector<double> crossings = thresholds(model, parameters, *varied);
+  if (crossings.empty()) return std::nullopt;
+
+  const Path path(model, parameters, *varied);
+  const double here = parameters.real(*varied);
+  const bool past_minimum =
+      here > crossings.back() ||
+      (here > crossings.front() && path.ratio(path.clamp(here * (1 - 1e-6))) < path.ratio(here));
+  Transition transition{*varied, past_minimum ? crossings.back() : crossings.front()};
+  add_first_order_thresholds(path, transition);
+  return transition;
+}
+
+}  // namespace planted

@@ -1,8 +1,11 @@
 #include "samplers/kernels/local_kernel.hpp"
 
+#include "samplers/kernels/spins/spin_kernels.hpp"
+
 namespace planted::kernels {
 
 std::unique_ptr<Kernel> local_kernel(const FactorGraph& graph, const LocalDynamics& dynamics) {
+  if (auto kernel = spin_kernel(graph, dynamics)) return kernel;
   return generic_kernel(graph, dynamics);
 }
 

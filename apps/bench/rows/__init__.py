@@ -1,0 +1,1 @@
+"""Each module lists its rows of the benchmark in ROWS."""

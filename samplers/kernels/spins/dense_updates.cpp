@@ -1,0 +1,129 @@
+#include "samplers/kernels/spins/dense_updates.hpp"
+
+#include <bit>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "samplers/kernels/spins/dense_updates.cpp"
+#include <hwy/foreach_target.h>  // must come before highway.h
+
+#include <hwy/cache_control.h>
+
+#include "samplers/kernels/spins/flips-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace planted::kernels::HWY_NAMESPACE {
+
+#if HWY_TARGET == HWY_SCALAR
+std::optional<DenseUpdates> dense_loops() { return std::nullopt; }
+#else
+namespace {
+
+using Floats = hn::CappedTag<float, SymmetricMatrix::row_padding>;
+constexpr std::size_t width = hn::MaxLanes(Floats());
+
+/// Tests all remaining sites at once, and skips to the first that flips: those before it have seen
+/// their true cost, and those after it keep their thresholds for the next round.
+std::uint64_t decide(const BlockDecision& block) {
+  constexpr std::size_t parts = dense_block / width;
+  const Floats d;
+  hn::Vec<Floats> costs[parts];
+  hn::Vec<Floats> slopes[parts];
+  PLANTED_UNROLL
+  for (std::size_t p = 0; p < parts; ++p) {
+    const auto spins = hn::Load(d, block.spins + (p * width));
+    const auto local = hn::MulAdd(hn::Set(d, block.scale), hn::Load(d, block.pulls + (p * width)),
+                                  hn::Load(d, block.fields + (p * width)));
+    costs[p] = hn::Mul(spins, local);
+    slopes[p] = hn::Mul(spins, hn::Set(d, -2 * block.scale));
+  }
+
+  std::uint64_t flips = 0;
+  for (std::uint64_t remaining = block.free;;) {
+    std::uint64_t accepted = 0;
+    PLANTED_UNROLL
+    for (std::size_t p = 0; p < parts; ++p) {
+      const auto cost = hn::Mul(costs[p], hn::Set(d, block.gain));
+      const auto thresholds = hn::Load(d, block.thresholds + (p * width));
+      accepted |= bits_of(d, accepts(d, cost, thresholds, block.tie)) << (p * width);
+    }
+    accepted &= remaining;
+    if (accepted == 0) return flips;
+    const int site = std::countr_zero(accepted);
+    flips |= std::uint64_t{1} << site;
+    remaining &= ~(accepted ^ (accepted - 1));
+    const auto spin = hn::Set(d, block.spins[site]);
+    const float* row = block.couplings + (site * dense_block);
+    PLANTED_UNROLL
+    for (std::size_t p = 0; p < parts; ++p) {
+      costs[p] = hn::MulAdd(hn::Mul(slopes[p], spin), hn::Load(d, row + (p * width)), costs[p]);
+    }
+  }
+}
+
+/// Works through tiles of `Vectors` columns, as far as they fit, and then through narrower ones.
+/// A tile's rows stay in the first-level cache while all chains use them.
+template <std::size_t Vectors>
+HWY_INLINE void add_tiles(const SymmetricMatrix& matrix, Variable first_row, float factor,
+                          std::span<const RowSum> sums, std::size_t column) {
+  const Floats d;
+  const std::size_t stride = matrix.stride();
+  const float* rows = matrix.dense_row(first_row);
+  for (; column + (Vectors * width) <= stride; column += Vectors * width) {
+    for (const RowSum& sum : sums) {
+      hn::Vec<Floats> totals[Vectors];
+      PLANTED_UNROLL
+      for (auto& total : totals) total = hn::Zero(d);
+      for (std::uint64_t rest = sum.rows; rest != 0; rest &= rest - 1) {
+        const std::size_t k = std::countr_zero(rest);
+        const auto spin = hn::Set(d, sum.spins[first_row + k]);
+        const float* tile = rows + (k * stride) + column;
+        PLANTED_UNROLL
+        for (std::size_t v = 0; v < Vectors; ++v) {
+          totals[v] = hn::MulAdd(spin, hn::Load(d, tile + (v * width)), totals[v]);
+        }
+      }
+      float* const pulls = sum.pulls + column;
+      PLANTED_UNROLL
+      for (std::size_t v = 0; v < Vectors; ++v) {
+        float* out = pulls + (v * width);
+        hn::Store(hn::MulAdd(hn::Set(d, factor), totals[v], hn::Load(d, out)), d, out);
+      }
+    }
+  }
+  if constexpr (Vectors > 1) add_tiles<Vectors / 2>(matrix, first_row, factor, sums, column);
+}
+
+void add_rows(const SymmetricMatrix& matrix, Variable first_row, float factor,
+              std::span<const RowSum> sums) {
+  add_tiles<8>(matrix, first_row, factor, sums, 0);
+}
+
+double dot(const float* first, const float* second, std::size_t size) {
+  const hn::CappedTag<double, 8> d;
+  const hn::Rebind<float, decltype(d)> narrow;
+  auto sum = hn::Zero(d);
+  for (std::size_t k = 0; k < size; k += hn::Lanes(d)) {
+    // One factor is always a spin, so the product is exact.
+    const auto product = hn::Mul(hn::Load(narrow, first + k), hn::Load(narrow, second + k));
+    sum = hn::Add(sum, hn::PromoteTo(d, product));
+  }
+  return hn::GetLane(hn::SumOfLanes(d, sum));
+}
+
+}  // namespace
+
+std::optional<DenseUpdates> dense_loops() { return DenseUpdates{&decide, &add_rows, &dot}; }
+#endif
+
+}  // namespace planted::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace planted::kernels {
+
+HWY_EXPORT(dense_loops);
+
+std::optional<DenseUpdates> dense_updates() { return HWY_DYNAMIC_DISPATCH(dense_loops)(); }
+
+}  // namespace planted::kernels
+#endif

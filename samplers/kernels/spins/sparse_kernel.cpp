@@ -1,0 +1,264 @@
+#include <algorithm>
+#include <numeric>
+
+#include "planted/core/instruction_set.hpp"
+#include "planted/core/parallel.hpp"
+#include "samplers/kernels/spins/sparse_updates.hpp"
+#include "samplers/kernels/spins/spin_kernels.hpp"
+
+namespace planted::kernels {
+namespace {
+
+/// Lone sites are listed this many at a time.
+constexpr std::size_t site_list_size = 1024;
+
+/// All free spins down and all pinned ones at their value: where every chain's energy starts from.
+int base_spin(const SpinForm& form, Variable i) {
+  return !form.pinned.empty() && form.pinned[i] > 0 ? 1 : -1;
+}
+
+double base_energy(const SpinForm& form) {
+  double log_weight = form.constant;
+  for (Variable i = 0; i < form.couplings->size(); ++i) {
+    double pull = 0;
+    form.couplings->for_each_in_row(
+        i, [&](Variable j, double value) { pull += form.scale * value * base_spin(form, j); });
+    log_weight += base_spin(form, i) * ((pull / 2) + (form.fields.empty() ? 0 : form.fields[i]));
+  }
+  return -log_weight;
+}
+
+/// What all batches share.
+struct SparseSetup {
+  SparseLayout layout;
+  SparseUpdates updates;
+  LocalDynamics dynamics;
+  std::size_t variables;
+  std::vector<std::int8_t> pinned;
+  double unit;
+  double base_energy;
+};
+
+class SparseSampler final : public Sampler {
+ public:
+  SparseSampler(const SparseSetup& setup, int chains, const Rng& rng)
+      : setup_(setup),
+        layout_(setup.layout),
+        spins_(layout_.words()),
+        betas_(chains, 1),
+        site_rng_(rng.split(0)) {
+    std::size_t workers = 1;
+    for (const Stage& stage : layout_.stages) {
+      workers = std::max(workers, stage.size());
+      for (const Chunk& chunk : stage) {
+        if (chunk.is_narrow()) table_reach_ = std::max(table_reach_, chunk.reach);
+      }
+    }
+    workers_.reserve(workers);
+    for (std::size_t k = 1; k <= workers; ++k)
+      workers_.emplace_back(setup.dynamics.rule, rng.split(k));
+
+    pass_.spins = spins_.data();
+    pass_.tie = tie_cost(setup.dynamics);
+    for (int bit = 0; bit < word_bits; ++bit) {
+      pass_.active |= std::uint64_t{bit % layout_.lanes < chains} << bit;
+    }
+    set_pinned_spins();
+  }
+
+  void set_state(int chain, std::span<const State> state) override {
+    if (target_.empty()) target_ = spins_;
+    const std::size_t free_positions = layout_.first_lone + layout_.lone_sites;
+    const std::size_t lanes = layout_.lanes;
+    for (std::size_t word = 0, position = 0; position < free_positions; ++word) {
+      std::uint64_t bits = target_[word];
+      for (std::size_t bit = chain; bit < word_bits && position < free_positions; bit += lanes) {
+        const Variable i = layout_.order[position++];
+        if (i != no_variable) bits ^= (((bits >> bit) & 1) ^ state[i]) << bit;
+      }
+      target_[word] = bits;
+    }
+  }
+
+  void set_beta(int chain, double beta) override {
+    betas_[chain] = beta;
+    betas_changed_ = true;
+  }
+
+  void advance(std::uint64_t updates) override {
+    reach_target();
+    if (betas_changed_) apply_betas();
+    if (setup_.dynamics.order == Order::Random) {
+      update_random_sites(updates);
+    } else {
+      for (std::uint64_t done = 0; done < updates; done += setup_.variables) sweep();
+    }
+  }
+
+  StateBlock states() override {
+    reach_target();
+    return {.data = spins_.data(),
+            .bits = 1,
+            .lanes = layout_.lanes,
+            .positions = layout_.order.size(),
+            .order = layout_.order};
+  }
+
+  void energies(std::span<double> out) override {
+    reach_target();
+    for (std::size_t chain = 0; chain < betas_.size(); ++chain) {
+      std::int64_t climbed = 0;
+      for (const SparseWorker& worker : workers_) {
+        for (std::size_t bit = chain; bit < word_bits; bit += layout_.lanes) {
+          climbed += worker.climbed[bit];
+        }
+      }
+      out[chain] = setup_.base_energy + (2 * setup_.unit * static_cast<double>(climbed));
+    }
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> accepted() const override {
+    return flips() - forced_flips_;
+  }
+
+ private:
+  void set_pinned_spins() {
+    const std::uint64_t all_lanes = ~std::uint64_t{0} >> (word_bits - layout_.lanes);
+    for (std::size_t position = layout_.first_lone + layout_.lone_sites;
+         position < layout_.order.size(); ++position) {
+      const std::size_t bit = position * layout_.lanes;
+      if (setup_.pinned[layout_.order[position]] > 0) {
+        spins_[bit / word_bits] |= all_lanes << (bit % word_bits);
+      }
+    }
+  }
+
+  [[nodiscard]] std::uint64_t flips() const {
+    std::uint64_t count = 0;
+    for (const SparseWorker& worker : workers_) count += worker.flips;
+    return count;
+  }
+
+  /// One sweep of forced flips takes all chains to their new states, and finds their energies.
+  void reach_target() {
+    if (target_.empty()) return;
+    const std::uint64_t before = flips();
+    pass_.target = target_.data();
+    sweep();
+    pass_.target = nullptr;
+    target_ = Buffer<std::uint64_t>();
+    forced_flips_ += flips() - before;
+  }
+
+  void apply_betas() {
+    for (std::size_t chain = 0; chain < betas_.size(); ++chain) {
+      const float gain = cost_factor(2 * setup_.unit * betas_[chain]);
+      for (std::size_t bit = chain; bit < word_bits; bit += layout_.lanes) pass_.gains[bit] = gain;
+    }
+    const bool one_beta = std::equal(betas_.begin() + 1, betas_.end(), betas_.begin());
+    pass_.table = one_beta && pass_.gains[0] > tie_width ? &table_ : nullptr;
+    if (pass_.table != nullptr) {
+      table_.fill(setup_.dynamics.rule, 2 * setup_.unit * betas_[0], table_reach_);
+    }
+    betas_changed_ = false;
+  }
+
+  void sweep() {
+    for (const Stage& stage : layout_.stages) {
+      const auto update = [&](std::size_t k) {
+        setup_.updates.chunk(stage[k], pass_, workers_[k]);
+      };
+      stage.size() == 1 ? update(0) : parallel_for(stage.size(), update);
+    }
+    for (std::size_t first = 0; first < layout_.lone_sites; first += site_list_size) {
+      const auto sites =
+          std::span(sites_).first(std::min(site_list_size, layout_.lone_sites - first));
+      std::iota(sites.begin(), sites.end(), first);
+      setup_.updates.lone(layout_, sites, pass_, workers_[0]);
+    }
+  }
+
+  void update_random_sites(std::uint64_t updates) {
+    const auto variables = static_cast<std::uint32_t>(setup_.variables);
+    const std::size_t free_sites = layout_.lone_sites;
+    while (updates > 0) {
+      const std::size_t draws = std::min<std::uint64_t>(site_list_size, updates);
+      std::size_t kept = 0;
+      for (std::size_t k = 0; k < draws; ++k) {
+        const std::uint32_t site = site_rng_.below(variables);
+        sites_[kept] = site;
+        kept += site < free_sites ? 1 : 0;  // an update of a pinned site does nothing
+      }
+      setup_.updates.lone(layout_, std::span(sites_).first(kept), pass_, workers_[0]);
+      updates -= draws;
+    }
+  }
+
+  SparsePass pass_;
+  FlipTable table_;
+  const SparseSetup& setup_;
+  const SparseLayout& layout_;
+  Buffer<std::uint64_t> spins_;
+  Buffer<std::uint64_t> target_;  ///< states that were set and not yet reached, or empty
+  std::vector<double> betas_;
+  std::vector<SparseWorker> workers_;  ///< the k-th serves the k-th chunk of every stage
+  Rng site_rng_;
+  std::array<std::uint32_t, site_list_size> sites_{};
+  std::uint64_t forced_flips_ = 0;
+  int table_reach_ = 0;
+  bool betas_changed_ = true;
+};
+
+class SparseKernel final : public Kernel {
+ public:
+  explicit SparseKernel(SparseSetup setup)
+      : setup_(std::move(setup)),
+        name_(fmt::format("sparse-{}x{}/{}", is_random() ? "random" : "sweep", batch_size(),
+                          instruction_set())) {}
+
+  [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] int batch_size() const override { return setup_.layout.lanes; }
+  [[nodiscard]] bool single_steps() const override { return is_random(); }
+
+  [[nodiscard]] std::unique_ptr<Sampler> start(int chains, Rng rng) const override {
+    return std::make_unique<SparseSampler>(setup_, chains, rng);
+  }
+
+ private:
+  [[nodiscard]] bool is_random() const { return setup_.dynamics.order == Order::Random; }
+
+  SparseSetup setup_;
+  std::string name_;
+};
+
+int choose_lanes(std::size_t variables, const LocalDynamics& dynamics) {
+  // One lane pays only if colours are large enough to fill words with their sites.
+  constexpr std::size_t least_for_one_lane = 400;
+  if (dynamics.chains == 1) {
+    return dynamics.order == Order::Random || variables >= least_for_one_lane ? 1 : 8;
+  }
+  // Two batches of half the width cost little more than one, and can have a thread each.
+  const int batch = dynamics.varying_beta ? dynamics.chains : (dynamics.chains + 1) / 2;
+  return lanes_for(std::clamp(batch, 2, Kernel::max_batch));
+}
+
+}  // namespace
+
+std::unique_ptr<Kernel> sparse_spin_kernel(const FactorGraph& graph, const SpinForm& form,
+                                           const LocalDynamics& dynamics) {
+  const int lanes = choose_lanes(graph.size(), dynamics);
+  const std::optional<SparseUpdates> updates = sparse_updates(lanes);
+  if (!updates) return nullptr;
+  const std::optional<FixedPoint> fixed = FixedPoint::of(form);
+  if (!fixed) return nullptr;
+  return std::make_unique<SparseKernel>(
+      SparseSetup{.layout = SparseLayout(graph, form, *fixed, dynamics.order, lanes),
+                  .updates = *updates,
+                  .dynamics = dynamics,
+                  .variables = graph.size(),
+                  .pinned = form.pinned,
+                  .unit = fixed->unit(),
+                  .base_energy = base_energy(form)});
+}
+
+}  // namespace planted::kernels

@@ -36,7 +36,8 @@ struct Call {
 struct Command {
   std::string name;
   std::string summary;
-  std::string words;  ///< how the help shows them, as in "MODEL [key=value…]"
+  std::string words;    ///< how the help shows them, as in "MODEL [key=value…]"
+  ParameterTable keys;  ///< key=value words of its own, for the help to list
   ParameterTable flags;
   ParameterTable repeatable_flags;
   std::vector<std::string> examples;

@@ -10,6 +10,9 @@ namespace planted::cli {
 /// Adds the run settings, --init, --assume and --reveal.
 void add_run_flags(Command& command);
 
+/// Whether --reveal names a file rather than a share.
+bool reveals_file(const Call& call);
+
 /// The request that those flags describe, but for what --init and --reveal name in files.
 Request read_request(const Call& call);
 

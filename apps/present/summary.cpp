@@ -1,1 +1,138 @@
 #include "apps/present/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "planted/plugin/state_labels.hpp"
+
+namespace planted::present {
+namespace {
+
+using report::Table;
+using report::with_error;
+
+void add(Table& table, std::string_view name, const std::string& finding) {
+  if (!finding.empty()) table.rows.push_back({name, finding});
+}
+
+void add_number(Table& table, std::string_view name, std::optional<double> value,
+                std::optional<double> error = {}) {
+  if (!value) return;
+  add(table, name, error > 0 ? with_error(value, error).plain() : fmt::format("{:.9g}", *value));
+}
+
+// The items that `show` makes of the first few indices, and how many were left out.
+template <class Show>
+std::string first_few(std::size_t count, std::size_t most, Show show) {
+  std::string text;
+  for (std::size_t k = 0; k < std::min(count, most); ++k) text += (k > 0 ? " " : "") + show(k);
+  return count > most ? fmt::format("{} … ({} in all)", text, count) : text;
+}
+
+std::string node_name(const Instance& instance, std::size_t i) {
+  return instance.nodes.empty() ? std::to_string(i) : instance.nodes[i];
+}
+
+std::string detail_text(const Instance& instance, const Detail& detail) {
+  if (const auto* text = std::get_if<std::string>(&detail.value)) return *text;
+  if (const auto* count = std::get_if<std::int64_t>(&detail.value)) return std::to_string(*count);
+  if (const auto* number = std::get_if<double>(&detail.value))
+    return fmt::format("{:.6g}", *number);
+  if (const auto* list = std::get_if<std::vector<double>>(&detail.value)) {
+    return first_few(list->size(), 8,
+                     [&](std::size_t k) { return fmt::format("{:.3g}", (*list)[k]); });
+  }
+  const auto& pairs = std::get<std::vector<std::pair<Variable, Variable>>>(detail.value);
+  return first_few(pairs.size(), 8, [&](std::size_t k) {
+    return node_name(instance, pairs[k].first) + "–" + node_name(instance, pairs[k].second);
+  });
+}
+
+void add_groups(Table& table, const Instance& instance, const Inference& inference) {
+  const Problem& problem = inference.posed.problem;
+  const Result& result = inference.result;
+  if (!result.marginals.empty() && !result.aligned && problem.graph.structure().binary &&
+      effective_symmetry(problem) != Symmetry::None) {
+    add(table, "labels", "all ½ by symmetry; -m anneal finds the most probable state");
+    return;
+  }
+  constexpr std::size_t most_groups = 12;
+  const std::vector<std::int64_t> labels = state_labels(problem);
+  std::vector<std::vector<Variable>> groups(labels.size());
+  for (Variable i = 0; i < result.estimate.size(); ++i) groups[result.estimate[i]].push_back(i);
+  for (std::size_t state = 0; state < std::min(groups.size(), most_groups); ++state) {
+    const auto& members = groups[state];
+    const auto name = [&](std::size_t k) { return node_name(instance, members[k]); };
+    add(table, fmt::format(fmt::runtime(labels[0] < 0 ? "label {:+}" : "label {}"), labels[state]),
+        first_few(members.size(), members.size() <= 20 ? 20 : 8, name));
+  }
+}
+
+void add_chains(Table& table, const ChainSummary& chains) {
+  add(table, "chains",
+      fmt::format("{} × {:.7g} sweeps, after {:.7g} of burn-in", chains.chains, chains.sweeps,
+                  chains.burn_in));
+  std::vector<std::string> parts;
+  if (chains.r_hat) parts.push_back(fmt::format("R-hat {:.3f}", *chains.r_hat));
+  if (chains.ess) parts.push_back(fmt::format("ESS {:.0f}", *chains.ess));
+  if (chains.autocorrelation_time) {
+    parts.push_back(fmt::format("τ {:.1f} sweeps", *chains.autocorrelation_time));
+  }
+  if (chains.thermalization) parts.push_back(fmt::format("T_therm {:.0f}", *chains.thermalization));
+  if (chains.acceptance) parts.push_back(fmt::format("acceptance {:.3f}", *chains.acceptance));
+  add(table, "diagnostics", fmt::format("{}", fmt::join(parts, ", ")));
+}
+
+}  // namespace
+
+std::string describe(const Instance& instance) {
+  std::string text = instance.model;
+  if (!instance.parameters.items().empty()) text += " " + instance.parameters.to_text();
+  if (!instance.source.empty()) text += (text.empty() ? "" : ", from ") + instance.source;
+  return text.empty() ? "a factor graph" : text;
+}
+
+Table summary_table(const Instance& instance, const Inference& inference) {
+  const Result& result = inference.result;
+  const Posed& posed = inference.posed;
+  Table table;
+  add(table, "instance", describe(instance));
+  add(table, "size",
+      fmt::format("{} variables, {} edges", posed.problem.graph.size(),
+                  posed.problem.graph.edge_count()));
+  add(table, "assumed", posed.assumed.to_text());
+  add(table, "learned", posed.learned.to_text());
+  if (posed.revealed > 0) add(table, "revealed", fmt::format("{} labels", posed.revealed));
+  add(table, "method", fmt::format("{}, seed {}", inference.method, inference.seed));
+  for (const Detail& detail : result.details) {
+    std::string name = detail.name;
+    std::ranges::replace(name, '_', ' ');
+    add(table, name, detail_text(instance, detail));
+  }
+  if (inference.scores.overlap)
+    add(table, "overlap", fmt::format("{:.4f}", *inference.scores.overlap));
+  if (inference.scores.mse) add(table, "MSE", fmt::format("{:.4f}", *inference.scores.mse));
+  add_number(table, "energy", result.energy, result.energy_error);
+  add_number(table, "best energy", result.best_energy);
+  add_number(table, "ln Z", result.log_z, result.log_z_error);
+  if (result.eigenpairs && !result.eigenpairs->values.empty()) {
+    add(table, "eigenvalue",
+        fmt::format("{:.7g}, residual {:.1e}", result.eigenpairs->values[0],
+                    result.eigenpairs->residual));
+  }
+  if (instance.truth.empty()) add_groups(table, instance, inference);
+  if (result.chains) add_chains(table, *result.chains);
+  add(table, "converged", result.converged ? "yes" : "no: " + result.advice);
+  add(table, "time",
+      fmt::format("{:.3g} s{}{}", result.seconds, result.kernel.empty() ? "" : ", kernel ",
+                  result.kernel));
+  for (const std::string& note : all_notes(instance, inference)) add(table, "note", note);
+  return table;
+}
+
+std::string summary(const Instance& instance, const Inference& inference) {
+  return report::to_text(summary_table(instance, inference));
+}
+
+}  // namespace planted::present

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "apps/report/table.hpp"
 #include "planted/study/infer.hpp"
 
 namespace planted::present {
@@ -9,7 +10,10 @@ namespace planted::present {
 /// For example "cards n=1000 delta=0.5", with the file if there is one.
 std::string describe(const Instance& instance);
 
-/// A short account of a result, one finding a line.
+/// A short account of a result, one finding a row.
+report::Table summary_table(const Instance& instance, const Inference& inference);
+
+/// The same for a terminal.
 std::string summary(const Instance& instance, const Inference& inference);
 
 }  // namespace planted::present

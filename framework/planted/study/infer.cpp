@@ -110,4 +110,12 @@ Inference infer(const Registry& registry, const Instance& instance, const Posed&
   return inference;
 }
 
+std::vector<std::string> all_notes(const Instance& instance, const Inference& inference) {
+  std::vector<std::string> notes = instance.notes;
+  for (const auto* more : {&inference.posed.notes, &inference.result.notes}) {
+    notes.insert(notes.end(), more->begin(), more->end());
+  }
+  return notes;
+}
+
 }  // namespace planted

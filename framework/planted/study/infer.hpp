@@ -43,4 +43,7 @@ Inference infer(const Registry& registry, const Instance& instance, const Reques
 Inference infer(const Registry& registry, const Instance& instance, const Posed& posed,
                 const Request& request);
 
+/// The notes of the instance, the posed problem and the result.
+std::vector<std::string> all_notes(const Instance& instance, const Inference& inference);
+
 }  // namespace planted

@@ -1,0 +1,55 @@
+#include "apps/cli/parser.hpp"
+#include "apps/cli/terminal.hpp"
+#include "planted/core/parallel.hpp"
+#include "planted/plugin/loader.hpp"
+
+namespace planted::cli {
+namespace {
+
+Exit dispatch(const std::vector<std::string>& arguments, Terminal& terminal) {
+  const std::vector<Command> commands = all_commands();
+  const Parsed parsed = parse(commands, arguments);
+  if (parsed.command == nullptr) {
+    terminal.print(parsed.help);
+    return Exit::Done;
+  }
+  Registry registry = builtin_registry();
+  load_plugins(registry, parsed.lists.at("plugin"));
+  const Call call{.registry = registry,
+                  .words = parsed.words,
+                  .flags = parsed.flags,
+                  .lists = parsed.lists,
+                  .monitor = terminal.monitor(!parsed.flags.flag("quiet")),
+                  .json = parsed.flags.flag("json"),
+                  .print = [&](std::string_view text) { terminal.print(text); }};
+  Exit status = Exit::Done;
+  with_threads(call.flags.has("threads") ? static_cast<int>(call.flags.integer("threads")) : 0,
+               [&] { status = parsed.command->run(call); });
+  return call.monitor.stop_requested() ? Exit::Interrupted : status;
+}
+
+Exit run(const std::vector<std::string>& arguments) {
+  Terminal terminal;
+  try {
+    return dispatch(arguments, terminal);
+  } catch (const Interrupted& stop) {
+    terminal.complain(stop.what());
+    return Exit::Interrupted;
+  } catch (const InputError& error) {
+    terminal.complain(error.what());
+    return Exit::BadInput;
+  } catch (const std::bad_alloc&) {
+    terminal.complain("this needs more memory than there is");
+    return Exit::BadInput;
+  } catch (const std::exception& error) {
+    terminal.complain(error.what());
+    return Exit::Failed;
+  }
+}
+
+}  // namespace
+}  // namespace planted::cli
+
+int main(int count, char** words) {
+  return static_cast<int>(planted::cli::run({words + 1, words + count}));
+}

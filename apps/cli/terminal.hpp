@@ -1,0 +1,40 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "planted/core/monitor.hpp"
+#include "planted/core/stopwatch.hpp"
+
+namespace planted::cli {
+
+/// The process's output, its progress line and Ctrl-C. There is one at a time.
+class Terminal {
+ public:
+  Terminal();
+  ~Terminal();
+  Terminal(const Terminal&) = delete;
+  Terminal& operator=(const Terminal&) = delete;
+
+  /// Progress is shown only if standard error is a terminal.
+  Monitor monitor(bool show_progress);
+
+  void print(std::string_view text);
+
+  /// One line on standard error, whatever the message holds.
+  void complain(std::string_view message);
+
+ private:
+  void draw_progress(std::string_view stage, double fraction);
+  void clear_progress();
+
+  std::mutex mutex_;
+  Stopwatch clock_;
+  std::string stage_;
+  double stage_began_ = 0;
+  double next_drawing_ = 0.5;  ///< a quick run shows nothing
+  bool progress_shown_ = false;
+};
+
+}  // namespace planted::cli

@@ -1,0 +1,180 @@
+#include "planted/study/json.hpp"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "planted/core/parallel.hpp"
+#include "planted/core/version.hpp"
+#include "planted/plugin/state_labels.hpp"
+
+namespace planted {
+namespace {
+
+template <class Number>
+void put(Json& json, const char* key, const std::optional<Number>& value) {
+  json[key] = value ? Json(*value) : Json();
+}
+
+template <class Variant>
+Json held_by(const Variant& variant) {
+  return std::visit([](const auto& held) { return Json(held); }, variant);
+}
+
+Json diagnostic_json(const Diagnostic& found) {
+  Json json{{"name", found.name}, {"mean", found.mean}};
+  put(json, "error", found.error);
+  put(json, "r_hat", found.r_hat);
+  put(json, "ess", found.ess);
+  put(json, "ess_tail", found.ess_tail);
+  put(json, "autocorrelation_time", found.autocorrelation_time);
+  return json;
+}
+
+void put_chains(Json& json, const ChainSummary& chains) {
+  json["chains"] = chains.chains;
+  json["burn_in"] = chains.burn_in;
+  json["sweeps"] = chains.sweeps;
+  put(json, "r_hat", chains.r_hat);
+  put(json, "ess", chains.ess);
+  put(json, "ess_tail", chains.ess_tail);
+  put(json, "autocorrelation_time", chains.autocorrelation_time);
+  put(json, "marginal_error", chains.marginal_error);
+  put(json, "acceptance", chains.acceptance);
+  put(json, "t_therm", chains.thermalization);
+  Json& watched = json["diagnostics"] = Json::array();
+  for (const Diagnostic& found : chains.watched) watched.push_back(diagnostic_json(found));
+}
+
+void put_eigenpairs(Json& json, const Eigenpairs& pairs) {
+  if (!pairs.values.empty()) json["eigenvalue"] = pairs.values[0];
+  if (pairs.values.size() > 1) json["eigenvalues"] = pairs.values;
+  json["residual"] = pairs.residual;
+  if (!pairs.spectrum.empty()) json["spectrum"] = pairs.spectrum;
+}
+
+void put_origin(Json& json, const Instance& instance, const Inference& inference) {
+  json["version"] = version();
+  json["source"] = instance.source.empty() && instance.seed ? "generated" : instance.source;
+  json["model"] = instance.model.empty() ? Json() : Json(instance.model);
+  json["parameters"] = to_json(instance.parameters);
+  if (instance.seed && instance.seed != inference.seed) json["instance_seed"] = *instance.seed;
+  json["assumed"] = to_json(inference.posed.assumed);
+  json["learned"] = to_json(inference.posed.learned);
+  json["method"] = inference.method;
+  json["options"] = to_json(inference.options);
+  json["settings"] = to_json(inference.settings);
+  json["seed"] = inference.seed;
+}
+
+// Millions of numbers are written straight to text, since a Json value for each costs ten times
+// as much.
+void append_number(std::string& text, double value) {
+  if (std::isfinite(value)) {
+    std::array<char, 32> digits{};
+    text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+  } else {
+    text += "null";
+  }
+}
+
+void append_numbers(std::string& text, std::span<const double> values) {
+  text += '[';
+  for (const double& value : values) {
+    if (&value != values.data()) text += ',';
+    append_number(text, value);
+  }
+  text += ']';
+}
+
+void append_array(std::string& text, std::string_view key, std::size_t count,
+                  const std::function<void(std::string&, std::size_t)>& append_item) {
+  constexpr std::size_t grain = 1 << 14;
+  std::vector<std::string> pieces(ceil_div(count, grain));
+  parallel_ranges(count, grain, [&](std::size_t begin, std::size_t end) {
+    std::string piece;
+    for (std::size_t k = begin; k < end; ++k) {
+      if (k > 0) piece += ',';
+      append_item(piece, k);
+    }
+    pieces[begin / grain] = std::move(piece);
+  });
+  text += fmt::format(",\"{}\":[", key);
+  for (const std::string& piece : pieces) text += piece;
+  text += ']';
+}
+
+void append_eigenvectors(std::string& text, const std::vector<std::vector<double>>& vectors) {
+  if (vectors.empty()) return;
+  append_array(text, "eigenvector", vectors[0].size(),
+               [&](std::string& out, std::size_t i) { append_number(out, vectors[0][i]); });
+  if (vectors.size() == 1) return;
+  append_array(text, "eigenvectors", vectors.size(),
+               [&](std::string& out, std::size_t k) { append_numbers(out, vectors[k]); });
+}
+
+}  // namespace
+
+Json to_json(const Parameters& parameters) {
+  Json json = Json::object();
+  for (const auto& [name, value] : parameters.items()) json[name] = held_by(value);
+  return json;
+}
+
+Json summary_json(const Instance& instance, const Inference& inference) {
+  const Result& result = inference.result;
+  const FactorGraph& graph = inference.posed.problem.graph;
+  Json json;
+  put_origin(json, instance, inference);
+  json["n"] = graph.size();
+  json["edges"] = graph.edge_count();
+  json["components"] = graph.components().count();
+  if (inference.posed.revealed > 0) json["revealed"] = inference.posed.revealed;
+  json["aligned"] = result.aligned;
+  put(json, "overlap", inference.scores.overlap);
+  put(json, "mse", inference.scores.mse);
+  put(json, "energy", result.energy);
+  put(json, "energy_error", result.energy_error);
+  put(json, "best_energy", result.best_energy);
+  put(json, "log_z", result.log_z);
+  put(json, "log_z_error", result.log_z_error);
+  if (result.eigenpairs) put_eigenpairs(json, *result.eigenpairs);
+  json["converged"] = result.converged;
+  if (result.interrupted) json["interrupted"] = true;
+  if (!result.advice.empty()) json["advice"] = result.advice;
+  if (result.chains) put_chains(json, *result.chains);
+  for (const Detail& detail : result.details) json[detail.name] = held_by(detail.value);
+  json["updates"] = result.updates;
+  json["seconds"] = result.seconds;
+  json["kernel"] = result.kernel;
+  json["notes"] = all_notes(instance, inference);
+  return json;
+}
+
+std::string json_text(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string with_arrays(const Json& summary, const Instance& instance, const Inference& inference) {
+  const Result& result = inference.result;
+  const Problem& problem = inference.posed.problem;
+  std::string text = json_text(summary);
+  text.pop_back();
+  if (!instance.nodes.empty()) text += ",\"nodes\":" + json_text(instance.nodes);
+  const std::vector<std::int64_t> labels = state_labels(problem);
+  append_array(text, "estimate", result.estimate.size(), [&](std::string& out, std::size_t i) {
+    out += fmt::format_int(labels[result.estimate[i]]).c_str();
+  });
+  if (!result.marginals.empty()) {
+    append_array(text, "marginals", result.marginals.size(), [&](std::string& out, std::size_t i) {
+      append_numbers(out, result.marginals[i].first(problem.graph.states(i)));
+    });
+  }
+  if (result.eigenpairs) append_eigenvectors(text, result.eigenpairs->vectors);
+  return text + '}';
+}
+
+}  // namespace planted

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace planted::spectral {
 
@@ -29,12 +28,9 @@ ChebyshevFilter ChebyshevFilter::above(std::span<const double> ritz, std::size_t
   return filter;
 }
 
-void ChebyshevFilter::apply(Operator& matrix, double* x, double* y) const {
-  matrix.apply(x, y, {.product = 1 / radius, .shift = -center / radius});
-  for (int k = 1; k < degree; ++k) {
-    std::swap(x, y);
-    matrix.apply(x, y, {.product = 2 / radius, .shift = -2 * center / radius, .kept = -1});
-  }
+double ChebyshevFilter::preimage(double filtered) const {
+  if (degree == 1) return center + (radius * filtered);
+  return center + (radius * std::cosh(std::acosh(std::max(1.0, filtered)) / degree));
 }
 
 }  // namespace planted::spectral

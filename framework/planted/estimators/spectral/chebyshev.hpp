@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 
 #include "planted/estimators/spectral/operator.hpp"
 
@@ -22,8 +23,18 @@ struct ChebyshevFilter {
   /// Damps what lies below the top `wanted` eigenvalues, with at most this degree.
   static ChebyshevFilter above(std::span<const double> ritz, std::size_t wanted, int max_degree);
 
+  /// The eigenvalue that becomes `filtered`, or the top of the damped interval if that is higher.
+  [[nodiscard]] double preimage(double filtered) const;
+
   /// y ← p(A) x, overwriting x.
-  void apply(Operator& matrix, double* x, double* y) const;
+  template <class Real>
+  void apply(Operator& matrix, Real* x, Real* y) const {
+    matrix.apply(x, y, {.product = 1 / radius, .shift = -center / radius});
+    for (int k = 1; k < degree; ++k) {
+      std::swap(x, y);
+      matrix.apply(x, y, {.product = 2 / radius, .shift = -2 * center / radius, .kept = -1});
+    }
+  }
 };
 
 }  // namespace planted::spectral

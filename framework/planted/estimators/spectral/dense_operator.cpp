@@ -59,7 +59,7 @@ HWY_INLINE void add_rows(const SymmetricMatrix& matrix, Variable first, const do
 
 void add_band(const SymmetricMatrix& matrix, Variable begin, Variable end, const double* x,
               double* y) {
-  constexpr Variable together = 4;
+  constexpr Variable together = HWY_TARGET <= HWY_AVX3 ? 8 : 4;
   Variable i = begin;
   for (; i + together <= end; i += together) add_rows<together>(matrix, i, x, y);
   for (; i < end; ++i) add_rows<1>(matrix, i, x, y);
@@ -88,7 +88,14 @@ class DenseOperator final : public Operator {
     for (std::size_t band = 0; band < bands; ++band) sums_.emplace_back(starts_[band + 1]);
   }
 
-  void apply(const double* x, double* y, const Step& step) override {
+  void apply(const double* x, double* y, const Step& step) override { multiply(x, y, step); }
+  void apply(const float* x, float* y, const Step& step) override { multiply(x, y, step); }
+
+  [[nodiscard]] std::string name() const override { return "dense-lanczos/" + instruction_set(); }
+
+ private:
+  template <class Real>
+  void multiply(const Real* x, Real* y, const Step& step) {
     const std::size_t n = matrix_.size();
     std::copy_n(x, n, x_.begin());
     // Going back and forth starts each product with the rows that are still in the cache.
@@ -105,13 +112,11 @@ class DenseOperator final : public Operator {
     }
     for (std::size_t i = 0; i < n; ++i) {
       const double own = matrix_.diagonal.empty() ? 0 : matrix_.diagonal[i] * x[i];
-      step.finish((matrix_.scale * total[i]) + own, x[i], y[i]);
+      y[i] = (step.product * ((matrix_.scale * total[i]) + own)) + (step.shift * x[i]) +
+             (step.kept == 0 ? 0 : step.kept * y[i]);
     }
   }
 
-  [[nodiscard]] std::string name() const override { return "dense-lanczos/" + instruction_set(); }
-
- private:
   ScaledMatrix matrix_;
   Buffer<double> x_;  ///< aligned, and padded like a row
   std::vector<Variable> starts_;

@@ -1,29 +1,18 @@
 #include "planted/estimators/spectral/eigensolver.hpp"
 
-#include <Spectra/SymEigsSolver.h>
-
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 
 #include "planted/core/random.hpp"
-#include "planted/estimators/spectral/chebyshev.hpp"
+#include "planted/estimators/spectral/lanczos.hpp"
 
 namespace planted::spectral {
 namespace {
 
 using Eigen::Index;
-using Eigen::MatrixXd;
-using Eigen::VectorXd;
 
 constexpr std::size_t largest_direct = 48;
 constexpr std::int64_t products_per_attempt = 20'000;
-
-struct Pair {
-  double value = 0;
-  VectorXd vector;
-  double residual = 0;
-};
 
 /// Counts the products of another operator, and lets the caller stop between them.
 class WatchedOperator final : public Operator {
@@ -32,60 +21,23 @@ class WatchedOperator final : public Operator {
       : inner_(matrix.entries->is_dense() ? dense_operator(matrix) : sparse_operator(matrix)),
         monitor_(monitor) {}
 
-  void apply(const double* x, double* y, const Step& step) override {
-    monitor_.throw_if_stopped();
-    inner_->apply(x, y, step);
-    ++products_;
-  }
+  void apply(const double* x, double* y, const Step& step) override { next().apply(x, y, step); }
+  void apply(const float* x, float* y, const Step& step) override { next().apply(x, y, step); }
 
   [[nodiscard]] std::span<const Variable> order() const override { return inner_->order(); }
   [[nodiscard]] std::string name() const override { return inner_->name(); }
   [[nodiscard]] std::int64_t products() const { return products_; }
 
  private:
+  Operator& next() {
+    monitor_.throw_if_stopped();
+    ++products_;
+    return *inner_;
+  }
+
   std::unique_ptr<Operator> inner_;
   const Monitor& monitor_;
   std::int64_t products_ = 0;
-};
-
-void project_out(const std::vector<Pair>& found, Eigen::Ref<VectorXd> x) {
-  for (const Pair& pair : found) x -= pair.vector.dot(x) * pair.vector;
-}
-
-/// What Spectra sees: a polynomial of the matrix, on the complement of the pairs already found.
-struct FilteredOperator {
-  using Scalar = double;
-
-  Operator& matrix;
-  ChebyshevFilter filter;
-  const std::vector<Pair>& found;
-  mutable Buffer<double> input;
-  mutable Buffer<double> output = Buffer<double>(input.size());
-
-  [[nodiscard]] Index rows() const { return static_cast<Index>(input.size()); }
-
-  void perform_op(const double* x, double* y) const {
-    std::copy_n(x, rows(), input.begin());
-    project_out(found, VectorXd::Map(input.data(), rows()));
-    filter.apply(matrix, input.data(), output.data());
-    project_out(found, VectorXd::Map(output.data(), rows()));
-    std::copy(output.begin(), output.end(), y);
-  }
-};
-
-/// Spectra hands out only the vectors that it takes to have converged. This hands out all.
-class Lanczos : public Spectra::SymEigsSolver<FilteredOperator> {
- public:
-  using SymEigsSolver::SymEigsSolver;
-
-  [[nodiscard]] std::vector<VectorXd> ritz_vectors() const {
-    const Eigen::SelfAdjointEigenSolver<MatrixXd> projected(m_fac.matrix_H());
-    std::vector<VectorXd> vectors;
-    for (Eigen::Index k = 1; k <= m_nev; ++k) {
-      vectors.emplace_back(m_fac.matrix_V() * projected.eigenvectors().col(m_ncv - k));
-    }
-    return vectors;
-  }
 };
 
 /// One Krylov space holds one vector per distinct eigenvalue. So the search goes in rounds, each
@@ -105,13 +57,18 @@ class Search {
       solve_directly(most);
       return solution(most, "direct");
     }
-    find(probe(24 + (3 * request_.count)), request_.count);
-    const std::size_t steps = std::clamp<std::size_t>(operator_.products() / 2, 40, 400);
+    find(survey(request_.count), request_.count);
+    // A copy that was missed shows in fewer products than it took to resolve the original.
+    const std::size_t products = std::clamp<std::size_t>(operator_.products() / 2, 40, 1000);
     while (most > 1 && converged_ && 2 * found_.size() < matrix_.size()) {
-      const std::vector<double> ritz = probe(steps);
-      const std::size_t wanted = missing(ritz, most);
+      std::vector<double> ritz = survey(1);
+      std::size_t wanted = missing(ritz, most);
+      if (wanted == 0 && ritz.size() > 1) {
+        const auto filter = ChebyshevFilter::above(ritz, 1, useful_degree());
+        wanted = missing(probe(filter, ceil_div(products, filter.degree) + 1), most);
+      }
       if (wanted == 0) break;
-      find(ritz, wanted);
+      find(wanted == 1 ? ritz : survey(wanted), wanted);
     }
     return solution(most, operator_.name());
   }
@@ -120,38 +77,31 @@ class Search {
   VectorXd random_direction() {
     VectorXd x(n_);
     for (double& entry : x) entry = rng_.uniform() - 0.5;
-    project_out(found_, x);
+    project_out(found_, {x.data(), n_});
     x.normalize();
     return x;
   }
 
-  /// The distinct Ritz values, descending, of a short Lanczos run that keeps no basis.
-  std::vector<double> probe(std::size_t steps) {
-    VectorXd x = random_direction();
-    VectorXd y(n_);
-    std::vector<double> alphas;
-    std::vector<double> betas;
-    for (double beta = 0; alphas.size() < steps; x.swap(y)) {
-      operator_.apply(x.data(), y.data(), {.kept = -beta});
-      alphas.push_back(x.dot(y));
-      y -= alphas.back() * x;
-      project_out(found_, y);
-      betas.push_back(beta = y.norm());
-      norm_ = std::max({norm_, std::abs(alphas.back()), beta});
-      if (beta <= request_.tolerance * norm_ / 100) break;
-      y *= 1 / beta;
-    }
-    const auto size = static_cast<Index>(alphas.size());
-    Eigen::SelfAdjointEigenSolver<MatrixXd> tridiagonal;
-    tridiagonal.computeFromTridiagonal(VectorXd::Map(alphas.data(), size),
-                                       VectorXd::Map(betas.data(), size - 1),
-                                       Eigen::EigenvaluesOnly);
-    norm_ = std::max(norm_, tridiagonal.eigenvalues().cwiseAbs().maxCoeff());
+  FilteredOperator filtered(const ChebyshevFilter& filter, bool may_be_rough) {
+    const bool rough = may_be_rough && filter.degree > 1 && request_.tolerance >= 1e-6;
+    return {operator_, matrix_.size(), filter, found_, rough};
+  }
+
+  /// Distinct lower bounds on the top eigenvalues of the complement, descending.
+  std::vector<double> probe(const ChebyshevFilter& filter, std::size_t steps) {
+    const VectorXd values = ritz_values(filtered(filter, true), found_, random_direction(), steps,
+                                        request_.tolerance / 100);
     std::vector<double> ritz;
-    for (const double value : tridiagonal.eigenvalues().reverse()) {
-      if (ritz.empty() || ritz.back() - value > allowed_residual() / 100) ritz.push_back(value);
-    }
+    for (const double value : values.reverse()) ritz.push_back(filter.preimage(value));
+    norm_ = std::max({norm_, std::abs(ritz.front()), std::abs(ritz.back())});
+    const auto same = [&](double a, double b) { return a - b <= allowed_residual() / 100; };
+    ritz.erase(std::unique(ritz.begin(), ritz.end(), same), ritz.end());
     return ritz;
+  }
+
+  /// A probe that is long enough to place a filter, or else only to gauge the spectrum's width.
+  std::vector<double> survey(std::size_t wanted) {
+    return probe({}, useful_degree() > 1 ? 14 + (3 * wanted) : 3 + wanted);
   }
 
   /// How many more pairs the Ritz values of the complement call for.
@@ -164,17 +114,18 @@ class Search {
     return std::min({static_cast<std::size_t>(above), most, matrix_.size() / 4});
   }
 
-  /// Adds up to `wanted` pairs. A failed check brings a tighter tolerance, and then no filter.
+  /// Adds up to `wanted` pairs.
   void find(const std::vector<double>& ritz, std::size_t wanted) {
-    wanted = std::min(wanted, ritz.size());
-    std::vector<Pair> pairs{measured(random_direction())};
-    double tolerance = request_.tolerance / 4;
-    for (int attempt = 0; attempt < 3 && !accurate(pairs); ++attempt, tolerance /= 30) {
-      if (ritz.size() == 1) break;  // every direction is as good as another
+    std::vector<Pair> pairs;
+    if (ritz.size() == 1) {
+      pairs = {measured(random_direction())};  // every direction is as good as another
+    } else {
+      pairs = lanczos(ritz, std::min(wanted, ritz.size()), random_direction(), 0);
+    }
+    for (int attempt = 1; attempt < 4 && ritz.size() > 1 && !accurate(pairs); ++attempt) {
       VectorXd start = VectorXd::Zero(n_);
       for (const Pair& pair : pairs) start += pair.vector;
-      const int degree = attempt < 2 ? useful_degree() : 1;
-      pairs = lanczos(ChebyshevFilter::above(ritz, wanted, degree), wanted, start, tolerance);
+      pairs = lanczos(ritz, pairs.size(), start, attempt);
     }
     converged_ = converged_ && accurate(pairs);
     for (Pair& pair : pairs) found_.push_back(std::move(pair));
@@ -187,15 +138,26 @@ class Search {
     return static_cast<int>(100 * matrix_.size() / (matrix_.size() + 2 * matrix_.entries->pairs()));
   }
 
-  std::vector<Pair> lanczos(const ChebyshevFilter& filter, std::size_t wanted,
-                            const VectorXd& start, double tolerance) {
-    const Index basis = std::min<Index>(n_, (2 * wanted) + (filter.degree > 3 ? 6 : 16));
-    require_memory(8.0 * n_ * ((2 * basis) + found_.size() + 8), "the Lanczos basis");
-    FilteredOperator filtered{operator_, filter, found_, Buffer<double>(n_)};
-    Lanczos solver(filtered, static_cast<Index>(wanted), basis);
+  /// Most problems end in attempt 0, without a restart. Those that fail its check get restarts,
+  /// then double precision and a tighter tolerance, and last no filter.
+  std::vector<Pair> lanczos(const std::vector<double>& ritz, std::size_t wanted,
+                            const VectorXd& start, int attempt) {
+    const auto filter = ChebyshevFilter::above(ritz, wanted, attempt < 3 ? useful_degree() : 1);
+    const std::size_t spare = attempt > 0 ? 16 : (matrix_.entries->is_dense() ? 160 : 32);
+    const Index basis = std::min<Index>(n_ - found_.size(), (2 * wanted) + spare);
+    require_memory(8.0 * n_ * (basis + found_.size() + 8), "the Lanczos basis");
+    const double width = std::max(ritz.front() - ritz.back(), norm_);
+    const double tolerance = allowed_residual() / width / (attempt < 2 ? 2.5 : 100);
+
+    FilteredOperator matrix = filtered(filter, attempt < 2);
+    Lanczos solver(matrix, static_cast<Index>(wanted), basis);
     solver.init(start.data());
-    const Index restarts = 100 + (2 * products_per_attempt / (basis * filter.degree));
-    solver.compute(Spectra::SortRule::LargestAlge, restarts, std::max(tolerance, 1e-15));
+    if (attempt == 0) {
+      solver.extend(tolerance);
+    } else {
+      const Index restarts = 2 * products_per_attempt / (spare * filter.degree);
+      solver.compute(Spectra::SortRule::LargestAlge, restarts, tolerance);
+    }
     std::vector<Pair> pairs;
     for (VectorXd& vector : solver.ritz_vectors()) pairs.push_back(measured(std::move(vector)));
     return pairs;
@@ -222,6 +184,7 @@ class Search {
     operator_.apply(vector.data(), image.data(), {});
     const double value = vector.dot(image);
     const double residual = (image - value * vector).norm();
+    norm_ = std::max(norm_, std::abs(value));
     return {value, std::move(vector), residual};
   }
 

@@ -30,19 +30,16 @@ struct Step {
   double product = 1;
   double shift = 0;
   double kept = 0;  ///< if zero, y is not read
-
-  void finish(double a_x, double x, double& y) const {
-    y = (product * a_x) + (shift * x) + (kept == 0 ? 0 : kept * y);
-  }
 };
 
-/// Products with a matrix, in double precision. No sum depends on the number of threads.
+/// Products with a matrix. No sum depends on the number of threads.
 class Operator {
  public:
   virtual ~Operator() = default;
 
   /// x and y are distinct, and in the operator's own order.
   virtual void apply(const double* x, double* y, const Step& step) = 0;
+  virtual void apply(const float* x, float* y, const Step& step) = 0;
 
   /// The row at each position of that order; empty if it is the matrix's.
   [[nodiscard]] virtual std::span<const Variable> order() const { return {}; }

@@ -1,93 +1,114 @@
-#include <algorithm>
-#include <bit>
-#include <cmath>
-#include <numeric>
-
+#include "planted/core/instruction_set.hpp"
 #include "planted/core/parallel.hpp"
-#include "planted/estimators/spectral/operator.hpp"
+#include "planted/estimators/spectral/sliced_rows.hpp"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "planted/estimators/spectral/sparse_operator.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace planted::spectral::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// The terms entry × x[column] for a vector of consecutive slots.
+template <class D, class Real>
+HWY_INLINE hn::Vec<D> terms(D d, const SlicedRows& rows, std::size_t slot, const Real* x) {
+  const hn::RebindToSigned<D> indices;
+  const auto narrow = hn::LoadU(hn::Rebind<std::int32_t, D>(), &rows.signed_columns[slot]);
+  hn::Vec<decltype(indices)> columns;
+  if constexpr (sizeof(Real) == sizeof(std::int32_t)) {
+    columns = narrow;
+  } else {
+    columns = hn::PromoteTo(indices, narrow);
+  }
+  const auto signs = hn::BitCast(d, hn::ShiftLeft<(8 * sizeof(Real)) - 1>(columns));
+  const auto values = hn::Xor(hn::GatherIndex(d, x, hn::ShiftRight<1>(columns)), signs);
+  const Buffer<Real>& magnitudes = rows.numbers<Real>().magnitudes;
+  return magnitudes.empty() ? values : hn::Mul(values, hn::LoadU(d, &magnitudes[slot]));
+}
+
+/// The rows from position p on that fill a vector. Their entries are `stride` slots apart.
+template <class D, class Real>
+HWY_INLINE void apply_lanes(D d, const SlicedRows& rows, std::size_t p, std::size_t slot,
+                            std::size_t end, std::size_t stride, const Real* x, Real* y,
+                            const Step& step) {
+  auto sum = hn::Zero(d);
+  for (; slot < end; slot += stride) sum = hn::Add(sum, terms(d, rows, slot, x));
+  auto own = hn::Set(d, step.shift);
+  if (const Buffer<Real>& diagonal = rows.numbers<Real>().diagonal; !diagonal.empty()) {
+    own = hn::MulAdd(hn::Set(d, step.product), hn::LoadU(d, &diagonal[p]), own);
+  }
+  auto result = hn::Mul(own, hn::LoadU(d, x + p));
+  result = hn::MulAdd(hn::Set(d, step.product * rows.scale), sum, result);
+  if (step.kept != 0) result = hn::MulAdd(hn::Set(d, step.kept), hn::LoadU(d, y + p), result);
+  hn::StoreU(result, d, y + p);
+}
+
+template <class Real>
+HWY_INLINE void apply_groups(const SlicedRows& rows, std::size_t begin, std::size_t end,
+                             const Real* x, Real* y, const Step step) {
+  constexpr std::size_t height = SlicedRows::height;
+  const hn::CappedTag<Real, height> d;
+  for (std::size_t group = begin; group < end; ++group) {
+    const std::size_t first = rows.offsets[group];
+    const std::size_t last = rows.offsets[group + 1];
+    if (group >= rows.slices) {
+      apply_lanes(hn::CappedTag<Real, 1>(), rows, rows.position(group), first, last, 1, x, y, step);
+      continue;
+    }
+    for (std::size_t lane = 0; lane < height; lane += hn::Lanes(d)) {
+      apply_lanes(d, rows, (group * height) + lane, first + lane, last, height, x, y, step);
+    }
+  }
+}
+
+void apply_floats(const SlicedRows& rows, std::size_t begin, std::size_t end, const float* x,
+                  float* y, const Step& step) {
+  apply_groups(rows, begin, end, x, y, step);
+}
+
+void apply_doubles(const SlicedRows& rows, std::size_t begin, std::size_t end, const double* x,
+                   double* y, const Step& step) {
+  apply_groups(rows, begin, end, x, y, step);
+}
+
+}  // namespace planted::spectral::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace planted::spectral {
 namespace {
 
-constexpr std::size_t rows_per_task = 8192;
+HWY_EXPORT(apply_floats);
+HWY_EXPORT(apply_doubles);
 
-/// Rows by ascending degree, and otherwise in their own order.
-std::vector<Variable> by_degree(const SymmetricMatrix& matrix) {
-  std::vector<std::uint32_t> next(matrix.size() + 1);
-  for (Variable i = 0; i < matrix.size(); ++i) ++next[matrix.degree(i) + 1];
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  std::vector<Variable> order(matrix.size());
-  for (Variable i = 0; i < matrix.size(); ++i) order[next[matrix.degree(i)]++] = i;
-  return order;
-}
-
-/// Sorting rows by degree makes the inner loop predictable, so that the processor overlaps the
-/// cache misses of many rows. Entries of equal magnitude are stored as a bit beside the column.
 class SparseOperator final : public Operator {
  public:
-  explicit SparseOperator(const ScaledMatrix& matrix)
-      : order_(by_degree(*matrix.entries)), scale_(matrix.scale), offsets_(order_.size() + 1) {
-    const SymmetricMatrix::Rows& rows = matrix.entries->rows();
-    const double magnitude = rows.values.empty() ? 0 : std::abs(rows.values.front());
-    if (std::all_of(rows.values.begin(), rows.values.end(),
-                    [&](double value) { return std::abs(value) == magnitude; })) {
-      scale_ *= magnitude;
-    } else {
-      magnitudes_.resize(rows.values.size());
-    }
-    Buffer<Variable> position(order_.size());
-    for (Variable p = 0; p < order_.size(); ++p) {
-      position[order_[p]] = p;
-      offsets_[p + 1] = offsets_[p] + matrix.entries->degree(order_[p]);
-      if (!matrix.diagonal.empty()) diagonal_.push_back(matrix.diagonal[order_[p]]);
-    }
-    signed_columns_.resize(rows.columns.size());
-    parallel_ranges(order_.size(), rows_per_task, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) {
-        std::size_t slot = offsets_[position[i]];
-        for (std::size_t k = rows.offsets[i]; k < rows.offsets[i + 1]; ++k, ++slot) {
-          signed_columns_[slot] = (2 * position[rows.columns[k]]) + (rows.values[k] < 0 ? 1 : 0);
-          if (!magnitudes_.empty()) magnitudes_[slot] = std::abs(rows.values[k]);
-        }
-      }
-    });
-  }
+  explicit SparseOperator(const ScaledMatrix& matrix) : rows_(matrix) {}
 
   void apply(const double* x, double* y, const Step& step) override {
-    parallel_ranges(order_.size(), rows_per_task, [&](std::size_t begin, std::size_t end) {
-      if (magnitudes_.empty()) {
-        apply_rows<false>(begin, end, x, y, step);
-      } else {
-        apply_rows<true>(begin, end, x, y, step);
-      }
+    for_each_task([&](std::size_t begin, std::size_t end) {
+      HWY_DYNAMIC_DISPATCH(apply_doubles)(rows_, begin, end, x, y, step);
     });
   }
 
-  [[nodiscard]] std::span<const Variable> order() const override { return order_; }
-  [[nodiscard]] std::string name() const override { return "sparse-lanczos"; }
-
- private:
-  template <bool Weighted>
-  void apply_rows(std::size_t begin, std::size_t end, const double* x, double* __restrict y,
-                  const Step step) const {
-    for (std::size_t p = begin; p < end; ++p) {
-      double sum = 0;
-      for (std::size_t k = offsets_[p]; k < offsets_[p + 1]; ++k) {
-        const std::uint64_t column = signed_columns_[k];
-        const auto term =
-            std::bit_cast<double>(std::bit_cast<std::uint64_t>(x[column / 2]) ^ (column << 63));
-        sum += Weighted ? magnitudes_[k] * term : term;
-      }
-      step.finish((scale_ * sum) + (diagonal_.empty() ? 0 : diagonal_[p] * x[p]), x[p], y[p]);
-    }
+  void apply(const float* x, float* y, const Step& step) override {
+    for_each_task([&](std::size_t begin, std::size_t end) {
+      HWY_DYNAMIC_DISPATCH(apply_floats)(rows_, begin, end, x, y, step);
+    });
   }
 
-  std::vector<Variable> order_;
-  double scale_;
-  Buffer<std::uint32_t> offsets_;
-  Buffer<std::uint32_t> signed_columns_;  ///< twice the position, plus 1 for a negative entry
-  Buffer<double> magnitudes_;             ///< empty if all are equal
-  Buffer<double> diagonal_;
+  [[nodiscard]] std::span<const Variable> order() const override { return rows_.order; }
+  [[nodiscard]] std::string name() const override { return "sparse-lanczos/" + instruction_set(); }
+
+ private:
+  void for_each_task(const std::function<void(std::size_t, std::size_t)>& task) const {
+    const std::size_t groups = rows_.offsets.size() - 1;
+    parallel_ranges(groups, ceil_div(groups, 1 + (rows_.signed_columns.size() / 50'000)), task);
+  }
+
+  SlicedRows rows_;
 };
 
 }  // namespace
@@ -97,3 +118,4 @@ std::unique_ptr<Operator> sparse_operator(const ScaledMatrix& matrix) {
 }
 
 }  // namespace planted::spectral
+#endif

@@ -24,17 +24,14 @@ void Series::close_block() {
 
 double Series::variance() const {
   const auto count = static_cast<double>(records_);
-  return std::max(0.0, (squares_ - (sum_ * sum_ / count)) / count);
+  return std::max(0.0, (squares_ - (sum_ * (sum_ / count))) / count);
 }
 
 bool Series::moved() const { return std::sqrt(variance()) > 1e-10 * std::abs(mean()); }
 
 std::vector<double> Series::block_means() const {
   std::vector<double> means = block_sums_;
-  const bool constant = !moved();
-  for (double& value : means) {
-    value = origin_ + (constant ? 0 : value / static_cast<double>(block_size_));
-  }
+  for (double& value : means) value = origin_ + (value / static_cast<double>(block_size_));
   return means;
 }
 
@@ -52,6 +49,12 @@ Diagnostic diagnose_series(std::span<const Series* const> chains,
     // Kernels round differently on different paths to the same value.
     const bool apart = means.deviation() > 1e-6 * std::max(1.0, std::abs(means.mean()));
     return {.mean = means.mean(), .r_hat = apart ? std::optional(infinity) : std::nullopt};
+  }
+  // Ranks would read the same rounding as a real difference between chains, so it is rounded off.
+  const double resolution = 0x1p-16 * std::sqrt(record_variances.mean());
+  for (auto& chain : blocks) {
+    for (double& value : chain)
+      value = resolution * std::nearbyint((value - means.mean()) / resolution);
   }
   Diagnostic diagnostic = method(blocks);
   diagnostic.mean = means.mean();

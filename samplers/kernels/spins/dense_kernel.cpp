@@ -198,7 +198,7 @@ class DenseKernel final : public Kernel {
  public:
   explicit DenseKernel(DenseSetup setup)
       : setup_(std::move(setup)),
-        name_(fmt::format("dense-{}x{}/{}", is_random() ? "random" : "sweep", batch_size(),
+        name_(fmt::format("dense-{}-{}/{}", is_random() ? "random" : "sweep", batch_size(),
                           instruction_set())) {}
 
   [[nodiscard]] std::string name() const override { return name_; }

@@ -6,8 +6,6 @@
 #define HWY_TARGET_INCLUDE "samplers/kernels/spins/dense_updates.cpp"
 #include <hwy/foreach_target.h>  // must come before highway.h
 
-#include <hwy/cache_control.h>
-
 #include "samplers/kernels/spins/flips-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -60,6 +58,16 @@ std::uint64_t decide(const BlockDecision& block) {
   }
 }
 
+/// With this many chains there is enough arithmetic on one tile to hide the fetching of the next.
+constexpr std::size_t least_for_prefetch = 8;
+
+/// Into the second-level cache, since the current tile fills most of the first.
+template <std::size_t Count>
+HWY_INLINE void prefetch(const float* values) {
+  PLANTED_UNROLL
+  for (std::size_t k = 0; k < Count; k += 64 / sizeof(float)) __builtin_prefetch(values + k, 0, 2);
+}
+
 /// Works through tiles of `Vectors` columns, as far as they fit, and then through narrower ones.
 /// A tile's rows stay in the first-level cache while all chains use them.
 template <std::size_t Vectors>
@@ -68,8 +76,19 @@ HWY_INLINE void add_tiles(const SymmetricMatrix& matrix, Variable first_row, flo
   const Floats d;
   const std::size_t stride = matrix.stride();
   const float* rows = matrix.dense_row(first_row);
-  for (; column + (Vectors * width) <= stride; column += Vectors * width) {
+  constexpr std::size_t tile_width = Vectors * width;
+  std::uint64_t used = 0;
+  for (const RowSum& sum : sums) used |= sum.rows;
+  const std::size_t share = ceil_div(std::popcount(used), sums.size());
+
+  for (; column + tile_width <= stride; column += tile_width) {
+    const bool looks_ahead =
+        sums.size() >= least_for_prefetch && column + (2 * tile_width) <= stride;
+    std::uint64_t ahead = looks_ahead ? used : 0;
     for (const RowSum& sum : sums) {
+      for (std::size_t k = 0; k < share && ahead != 0; ++k, ahead &= ahead - 1) {
+        prefetch<tile_width>(rows + (std::countr_zero(ahead) * stride) + column + tile_width);
+      }
       hn::Vec<Floats> totals[Vectors];
       PLANTED_UNROLL
       for (auto& total : totals) total = hn::Zero(d);

@@ -44,7 +44,7 @@ class SparseSampler final : public Sampler {
   SparseSampler(const SparseSetup& setup, int chains, const Rng& rng)
       : setup_(setup),
         layout_(setup.layout),
-        spins_(layout_.words()),
+        spins_(round_up(layout_.words(), 8)),
         betas_(chains, 1),
         site_rng_(rng.split(0)) {
     std::size_t workers = 1;
@@ -59,6 +59,7 @@ class SparseSampler final : public Sampler {
       workers_.emplace_back(setup.dynamics.rule, rng.split(k));
 
     pass_.spins = spins_.data();
+    pass_.words = layout_.words();
     pass_.tie = tie_cost(setup.dynamics);
     for (int bit = 0; bit < word_bits; ++bit) {
       pass_.active |= std::uint64_t{bit % layout_.lanes < chains} << bit;
@@ -123,12 +124,12 @@ class SparseSampler final : public Sampler {
 
  private:
   void set_pinned_spins() {
-    const std::uint64_t all_lanes = ~std::uint64_t{0} >> (word_bits - layout_.lanes);
+    const std::uint64_t all_chains = pass_.active >> (word_bits - layout_.lanes);
     for (std::size_t position = layout_.first_lone + layout_.lone_sites;
          position < layout_.order.size(); ++position) {
       const std::size_t bit = position * layout_.lanes;
       if (setup_.pinned[layout_.order[position]] > 0) {
-        spins_[bit / word_bits] |= all_lanes << (bit % word_bits);
+        spins_[bit / word_bits] |= all_chains << (bit % word_bits);
       }
     }
   }
@@ -213,11 +214,13 @@ class SparseKernel final : public Kernel {
  public:
   explicit SparseKernel(SparseSetup setup)
       : setup_(std::move(setup)),
-        name_(fmt::format("sparse-{}x{}/{}", is_random() ? "random" : "sweep", batch_size(),
+        name_(fmt::format("sparse-{}-{}/{}", is_random() ? "random" : "sweep", batch_size(),
                           instruction_set())) {}
 
   [[nodiscard]] std::string name() const override { return name_; }
-  [[nodiscard]] int batch_size() const override { return setup_.layout.lanes; }
+  [[nodiscard]] int batch_size() const override {
+    return std::min(setup_.layout.lanes, setup_.dynamics.chains);
+  }
   [[nodiscard]] bool single_steps() const override { return is_random(); }
 
   [[nodiscard]] std::unique_ptr<Sampler> start(int chains, Rng rng) const override {
@@ -233,9 +236,9 @@ class SparseKernel final : public Kernel {
 
 int choose_lanes(std::size_t variables, const LocalDynamics& dynamics) {
   // One lane pays only if colours are large enough to fill words with their sites.
-  constexpr std::size_t least_for_one_lane = 400;
+  constexpr std::size_t least_for_one_lane = 128;
   if (dynamics.chains == 1) {
-    return dynamics.order == Order::Random || variables >= least_for_one_lane ? 1 : 8;
+    return dynamics.order == Order::Sweep && variables >= least_for_one_lane ? 1 : 8;
   }
   // Two batches of half the width cost little more than one, and can have a thread each.
   const int batch = dynamics.varying_beta ? dynamics.chains : (dynamics.chains + 1) / 2;
@@ -247,7 +250,7 @@ int choose_lanes(std::size_t variables, const LocalDynamics& dynamics) {
 std::unique_ptr<Kernel> sparse_spin_kernel(const FactorGraph& graph, const SpinForm& form,
                                            const LocalDynamics& dynamics) {
   const int lanes = choose_lanes(graph.size(), dynamics);
-  const std::optional<SparseUpdates> updates = sparse_updates(lanes);
+  const std::optional<SparseUpdates> updates = sparse_updates(lanes, dynamics.chains);
   if (!updates) return nullptr;
   const std::optional<FixedPoint> fixed = FixedPoint::of(form);
   if (!fixed) return nullptr;

@@ -1,8 +1,6 @@
 #include "samplers/kernels/spins/sparse_updates.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "samplers/kernels/spins/sparse_updates.cpp"
@@ -10,231 +8,16 @@
 
 #include <hwy/cache_control.h>
 
-#include "samplers/kernels/spins/flips-inl.hpp"
-#include "samplers/kernels/vector_rng-inl.hpp"
+#include "samplers/kernels/spins/fields-inl.hpp"
+#include "samplers/kernels/spins/packed_spins-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace planted::kernels::HWY_NAMESPACE {
 
 #if HWY_TARGET == HWY_SCALAR
-std::optional<SparseUpdates> updates_for(int /*lanes*/) { return std::nullopt; }
+std::optional<SparseUpdates> updates_for(int /*lanes*/, int /*chains*/) { return std::nullopt; }
 #else
 namespace {
-
-static_assert(std::endian::native == std::endian::little, "words are also read as bytes");
-
-/// The spins of all chains at one position.
-template <int Lanes>
-HWY_INLINE std::uint64_t spins_at(const std::uint64_t* spins, std::size_t position) {
-  if constexpr (Lanes == 1) {
-    return (spins[position / word_bits] >> (position % word_bits)) & 1;
-  } else {
-    hwy::UnsignedFromSize<Lanes / 8> entry;
-    std::memcpy(&entry, reinterpret_cast<const char*>(spins) + (position * sizeof entry),
-                sizeof entry);
-    return entry;
-  }
-}
-
-template <int Lanes>
-HWY_INLINE void set_spins_at(std::uint64_t* spins, std::size_t position, std::uint64_t entry) {
-  if constexpr (Lanes == 1) {
-    spins[position / word_bits] ^= (entry ^ spins_at<1>(spins, position)) << (position % word_bits);
-  } else {
-    std::memcpy(reinterpret_cast<char*>(spins) + (position * (Lanes / 8)), &entry, Lanes / 8);
-  }
-}
-
-/// A word with the spins at one row of positions.
-template <int Lanes>
-HWY_INLINE std::uint64_t gather(const std::uint64_t* spins, const std::uint32_t* positions) {
-  std::uint64_t word = 0;
-  if constexpr (Lanes == 1) {
-    const hn::CappedTag<std::int32_t, 16> d;
-    const auto* halves = reinterpret_cast<const std::int32_t*>(spins);
-    PLANTED_UNROLL
-    for (std::size_t bit = 0; bit < word_bits; bit += hn::MaxLanes(d)) {
-      const auto where = hn::Load(d, reinterpret_cast<const std::int32_t*>(positions + bit));
-      const auto half = hn::GatherIndex(d, halves, hn::ShiftRight<5>(where));
-      const auto at_top = hn::Shl(half, hn::AndNot(where, hn::Set(d, 31)));
-      word |= bits_of(d, hn::Lt(at_top, hn::Zero(d))) << bit;
-    }
-  } else {
-    PLANTED_UNROLL
-    for (int site = 0; site < word_bits / Lanes; ++site) {
-      word |= spins_at<Lanes>(spins, positions[site]) << (site * Lanes);
-    }
-  }
-  return word;
-}
-
-/// From a row with one term per site, the term of each bit from `bit` on.
-template <int Lanes, class D, class T = hn::TFromD<D> >
-HWY_INLINE hn::Vec<D> spread(D d, const T* row, std::size_t bit) {
-  const T* first = row + (bit / Lanes);
-  if constexpr (Lanes == 1) {
-    return hn::LoadU(d, first);
-  } else if constexpr (Lanes >= hn::MaxLanes(D())) {
-    return hn::Set(d, *first);
-  } else {
-    alignas(64) static constexpr auto sources = [] {
-      std::array<std::uint8_t, 64> bytes{};
-      for (std::size_t k = 0; k < bytes.size(); ++k) {
-        bytes[k] = (k / sizeof(T) / Lanes * sizeof(T)) + (k % sizeof(T));
-      }
-      return bytes;
-    }();
-    const auto shuffle = hn::Load(hn::Repartition<std::uint8_t, D>(), sources.data());
-    return hn::TableLookupBytes(hn::LoadDup128(d, first), hn::BitCast(d, shuffle));
-  }
-}
-
-/// For `Bits` spins at once: the local field, and then spin × local field, which is ΔE / 2 units.
-template <class T, std::size_t Bits>
-struct Fields {
-  using D = hn::CappedTag<T, Bits>;
-  using Sum = hwy::MakeWide<T>;
-  static constexpr std::size_t width = hn::MaxLanes(D());
-  static constexpr std::size_t parts = Bits / width;
-
-  template <int Lanes>
-  HWY_INLINE void start(const T* biases) {
-    PLANTED_UNROLL
-    for (std::size_t p = 0; p < parts; ++p) part[p] = spread<Lanes>(D(), biases, p * width);
-  }
-
-  template <int Lanes>
-  HWY_INLINE void add(std::uint64_t up, const T* steps) {
-    PLANTED_UNROLL
-    for (std::size_t p = 0; p < parts; ++p) {
-      const auto step = spread<Lanes>(D(), steps, p * width);
-      part[p] = hn::Add(part[p], hn::IfThenElseZero(mask_of(D(), up >> (p * width)), step));
-    }
-  }
-
-  HWY_INLINE void times_spins(std::uint64_t up) {
-    PLANTED_UNROLL
-    for (std::size_t p = 0; p < parts; ++p) {
-      part[p] = hn::IfThenElse(mask_of(D(), up >> (p * width)), part[p], hn::Neg(part[p]));
-    }
-  }
-
-  HWY_INLINE void store(T* out) const {
-    PLANTED_UNROLL
-    for (std::size_t p = 0; p < parts; ++p) hn::Store(part[p], D(), out + (p * width));
-  }
-
-  HWY_INLINE void add_flipped(std::uint64_t flips, Sum* sums) const {
-    PLANTED_UNROLL
-    for (std::size_t p = 0; p < parts; ++p) {
-      const auto flipped = hn::IfThenElseZero(mask_of(D(), flips >> (p * width)), part[p]);
-      Sum* out = sums + (p * width);
-      const hn::Half<D> half;
-      const hn::Rebind<Sum, decltype(half)> wide;
-      const auto lower = hn::PromoteTo(wide, hn::LowerHalf(half, flipped));
-      const auto upper = hn::PromoteTo(wide, hn::UpperHalf(half, flipped));
-      hn::Store(hn::Add(hn::Load(wide, out), lower), wide, out);
-      hn::Store(hn::Add(hn::Load(wide, out + (width / 2)), upper), wide, out + (width / 2));
-    }
-  }
-
-  hn::Vec<D> part[parts];
-};
-
-/// One spin of one chain is quicker in ordinary registers.
-template <>
-struct Fields<std::int32_t, 1> {
-  template <int Lanes>
-  void start(const std::int32_t* bias) {
-    value = *bias;
-  }
-  template <int Lanes>
-  void add(std::uint64_t up, const std::int32_t* step) {
-    value += *step * static_cast<std::int32_t>(up);
-  }
-  void times_spins(std::uint64_t up) { value *= spin(up); }
-  void add_flipped(std::uint64_t flips, std::int64_t* sum) const {
-    *sum += value * static_cast<std::int64_t>(flips);
-  }
-
-  std::int32_t value;
-};
-
-HWY_INLINE std::uint64_t flips_by_noise(const Fields<std::int32_t, 1>& field,
-                                        const SparsePass& pass, const float* threshold) {
-  const float cost = static_cast<float>(field.value) * pass.gains[0];
-  if (pass.tie != 0 && std::abs(cost) < tie_width) return cost + pass.tie < *threshold ? 1 : 0;
-  return cost < *threshold ? 1 : 0;
-}
-
-template <class T, std::size_t Bits>
-HWY_INLINE std::uint64_t flips_by_noise(const Fields<T, Bits>& fields, const SparsePass& pass,
-                                        const float* thresholds) {
-  const hn::CappedTag<float, Bits> d;
-  const hn::RebindToSigned<decltype(d)> di;
-  alignas(64) T values[Bits];
-  fields.store(values);
-  std::uint64_t flips = 0;
-  PLANTED_UNROLL
-  for (std::size_t bit = 0; bit < Bits; bit += hn::MaxLanes(d)) {
-    hn::Vec<decltype(di)> field;
-    if constexpr (sizeof(T) == 1) {
-      field = hn::PromoteTo(di, hn::Load(hn::Rebind<T, decltype(d)>(), values + bit));
-    } else {
-      field = hn::Load(di, values + bit);
-    }
-    const auto cost = hn::Mul(hn::ConvertTo(d, field), hn::Load(d, &pass.gains[bit]));
-    flips |= bits_of(d, accepts(d, cost, hn::Load(d, thresholds + bit), pass.tie)) << bit;
-  }
-  return flips;
-}
-
-using ByteFields = Fields<std::int8_t, word_bits>;
-
-/// A byte shuffle reads 16 entries, so larger tables take several.
-template <class D>
-HWY_INLINE hn::Vec<D> look_up(D d, const std::int8_t* table, hn::Vec<D> index, int last) {
-  const auto low = hn::And(index, hn::Set(d, 15));
-  auto found = hn::TableLookupBytes(hn::LoadDup128(d, table), low);
-  for (int first = 16; first <= last; first += 16) {
-    found = hn::IfThenElse(hn::Lt(index, hn::Set(d, static_cast<std::int8_t>(first))), found,
-                           hn::TableLookupBytes(hn::LoadDup128(d, table + first), low));
-  }
-  return found;
-}
-
-/// Compares a random number with the table's probability, digit by digit.
-HWY_INLINE std::uint64_t flips_by_table(const ByteFields& fields, const FlipTable& table, int last,
-                                        VectorRng& digits, Rng& rng) {
-  const ByteFields::D d;
-  std::uint64_t below = 0;
-  std::uint64_t level = 0;
-  std::uint64_t downhill = 0;
-  PLANTED_UNROLL
-  for (std::size_t p = 0; p < ByteFields::parts; ++p) {
-    const auto index = hn::Min(hn::Abs(fields.part[p]), hn::Set(d, static_cast<std::int8_t>(last)));
-    const auto first = look_up(d, table.first_digit.data(), index, last);
-    const auto second = look_up(d, table.second_digit.data(), index, last);
-    const auto first_drawn = digits.bits(d);
-    const auto second_drawn = digits.bits(d);
-    const auto same = hn::Eq(first_drawn, first);
-    const auto less =
-        hn::Or(hn::Lt(first_drawn, first), hn::And(same, hn::Lt(second_drawn, second)));
-    below |= bits_of(d, less) << (p * ByteFields::width);
-    level |= bits_of(d, hn::And(same, hn::Eq(second_drawn, second))) << (p * ByteFields::width);
-    downhill |= bits_of(d, hn::Lt(fields.part[p], hn::Zero(d))) << (p * ByteFields::width);
-  }
-  if (HWY_UNLIKELY(level != 0)) {
-    alignas(64) std::int8_t values[word_bits];
-    fields.store(values);
-    for (; level != 0; level &= level - 1) {
-      const int bit = std::countr_zero(level);
-      below |= std::uint64_t{rng.chance(table.remainder[std::abs(values[bit])])} << bit;
-    }
-  }
-  // Downhill, Metropolis always flips, and heat bath unless the reverse move would have been made.
-  return table.rule == Rule::Metropolis ? below | downhill : below ^ downhill;
-}
 
 /// Sums of bytes fit in 16 bits for this many blocks.
 constexpr std::size_t blocks_per_sum = 256;
@@ -245,6 +28,7 @@ HWY_INLINE void update_blocks(const Chunk& chunk, const T* terms, const SparsePa
                               SparseWorker& worker, Decide decide) {
   constexpr int row = word_bits / Lanes;
   std::uint64_t* const spins = pass.spins;
+  const std::size_t words = pass.words;
   const std::uint64_t active = pass.active;
   const std::uint32_t* neighbors = chunk.neighbors.data();
   std::size_t word = chunk.first_word;
@@ -259,7 +43,7 @@ HWY_INLINE void update_blocks(const Chunk& chunk, const T* terms, const SparsePa
       fields.template start<Lanes>(terms);
       terms += row;
       for (int k = 0; k < block.rows; ++k, neighbors += row, terms += row) {
-        fields.template add<Lanes>(gather<Lanes>(spins, neighbors), terms);
+        fields.template add<Lanes>(gather<Lanes>(spins, words, neighbors), terms);
       }
       const std::uint64_t own = spins[word];
       fields.times_spins(own);
@@ -315,7 +99,8 @@ HWY_INLINE void prefetch(const Segment* segments, const std::uint64_t* spins,
   }
 }
 
-template <int Lanes>
+/// Only the first `Bits` lanes are in use; the others hold zeros.
+template <int Lanes, int Bits>
 void update_lone(const SparseLayout& layout, std::span<const std::uint32_t> sites,
                  const SparsePass& pass, SparseWorker& worker) {
   constexpr std::size_t cached_segments = 16384;
@@ -324,14 +109,14 @@ void update_lone(const SparseLayout& layout, std::span<const std::uint32_t> site
   const std::size_t first = layout.first_lone;
   std::uint64_t* const spins = pass.spins;
   const std::uint64_t active = pass.active >> (word_bits - Lanes);
-  alignas(64) std::int64_t sums[Lanes] = {};
+  alignas(64) std::int64_t sums[Bits] = {};
   std::uint64_t flip_count = 0;
 
   for (std::size_t now = 0; now < sites.size(); ++now) {
     if (is_large) prefetch<Lanes>(segments, spins, sites, now);
-    const float* thresholds = worker.noise.take(Lanes);
+    const float* thresholds = worker.noise.take(Bits);
     const Segment* segment = &segments[sites[now]];
-    Fields<std::int32_t, Lanes> fields;
+    Fields<std::int32_t, Bits> fields;
     fields.template start<word_bits>(&segment->bias);
     for (;; segment = &segments[segment->next]) {
       PLANTED_UNROLL
@@ -351,18 +136,18 @@ void update_lone(const SparseLayout& layout, std::span<const std::uint32_t> site
     flip_count += hwy::PopCount(flips);
     set_spins_at<Lanes>(spins, position, own ^ flips);
   }
-  for (int bit = 0; bit < Lanes; ++bit) worker.climbed[bit] += sums[bit];
+  for (int bit = 0; bit < Bits; ++bit) worker.climbed[bit] += sums[bit];
   worker.flips += flip_count;
 }
 
-template <int Lanes>
-constexpr SparseUpdates updates = {&update_chunk<Lanes>, &update_lone<Lanes>};
+template <int Lanes, int Bits = Lanes>
+constexpr SparseUpdates updates = {&update_chunk<Lanes>, &update_lone<Lanes, Bits>};
 
 }  // namespace
 
-std::optional<SparseUpdates> updates_for(int lanes) {
+std::optional<SparseUpdates> updates_for(int lanes, int chains) {
   if (lanes == 1) return updates<1>;
-  if (lanes == 8) return updates<8>;
+  if (lanes == 8) return chains == 1 ? updates<8, 1> : updates<8>;
   if (lanes == 16) return updates<16>;
   return lanes == 32 ? updates<32> : updates<64>;
 }
@@ -376,8 +161,8 @@ namespace planted::kernels {
 
 HWY_EXPORT(updates_for);
 
-std::optional<SparseUpdates> sparse_updates(int lanes) {
-  return HWY_DYNAMIC_DISPATCH(updates_for)(lanes);
+std::optional<SparseUpdates> sparse_updates(int lanes, int chains) {
+  return HWY_DYNAMIC_DISPATCH(updates_for)(lanes, chains);
 }
 
 }  // namespace planted::kernels

@@ -13,7 +13,8 @@ namespace planted::kernels {
 /// What the loops share during a pass over the sites. Bit b of a word belongs to chain b mod lanes.
 struct SparsePass {
   alignas(64) std::array<float, word_bits> gains{};  ///< per bit: β ΔE = gain × spin × local field
-  std::uint64_t* spins = nullptr;
+  std::uint64_t* spins = nullptr;                    ///< padded to whole cache lines
+  std::size_t words = 0;
   std::uint64_t active = 0;  ///< the bits whose chain is in use
   float tie = 0;
 
@@ -46,7 +47,8 @@ struct SparseUpdates {
                SparseWorker&);
 };
 
-/// For 1, 8, 16, 32 or 64 lanes. Nothing on a processor without vectors.
-std::optional<SparseUpdates> sparse_updates(int lanes);
+/// For 1, 8, 16, 32 or 64 lanes, of which at most `chains` are in use. Nothing on a processor
+/// without vectors.
+std::optional<SparseUpdates> sparse_updates(int lanes, int chains);
 
 }  // namespace planted::kernels

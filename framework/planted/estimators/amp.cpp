@@ -75,22 +75,29 @@ class AmpSolver final : public Solver {
   double sweep(double damping) override {
     const double kept = std::exchange(started_, true) ? damping : 0;
     const double variance = multiply();
-    std::vector<double> belief(values_.size());
+    std::vector<double> fresh(values_.size());
+    double squares = 0;
     for (Variable i = 0; i < graph_.size(); ++i) {
       const double reaction = noise_[i] * variance;
       const double field = pulls_[i] - (reaction * seen_means_[i]);
-      beliefs_.local_field(i, belief);
+      const std::span<double> damped = log_weights_[i];
+      beliefs_.local_field(i, fresh);
       for (std::size_t a = 0; a < values_.size(); ++a) {
-        const double fresh = belief[a] + (values_[a] * (field + (reaction * values_[a] / 2)));
-        log_weights_[i][a] = kept > 0 ? (kept * log_weights_[i][a]) + ((1 - kept) * fresh) : fresh;
+        fresh[a] += values_[a] * (field + (reaction * values_[a] / 2));
+        damped[a] = kept > 0 ? (kept * damped[a]) + ((1 - kept) * fresh[a]) : fresh[a];
       }
       seen_means_[i] = (kept * seen_means_[i]) + ((1 - kept) * means_[i]);
+      // A saturated belief stands still while its damped log weights move, so the step is judged
+      // by where it aims.
+      softmax(fresh);
+      for (std::size_t a = 0; a < values_.size(); ++a) {
+        squares += std::pow((1 - damping) * (fresh[a] - beliefs_.marginals()[i][a]), 2);
+      }
     }
-    double squares = 0;
     for (Variable i = 0; i < graph_.size(); ++i) {
-      std::ranges::copy(log_weights_[i], belief.begin());
-      softmax(belief);
-      squares += beliefs_.replace(i, belief);
+      std::ranges::copy(log_weights_[i], fresh.begin());
+      softmax(fresh);
+      beliefs_.replace(i, fresh);
     }
     return squares;
   }
@@ -175,9 +182,9 @@ Refusal refusal(const Problem& problem, const Options& /*options*/) {
 Result run(const Problem& problem, const Options& options) {
   const FactorGraph& graph = problem.graph;
   AmpSolver solver(graph);
-  // All variables move at once, so an all-pairs field would overshoot without damping.
+  // All variables move at once, so they overshoot without damping; an all-pairs field, the more so.
   return solve(solver, problem, options,
-               {.updates_per_sweep = graph.size(), .damping = graph.all_pairs() ? 0.5 : 0});
+               {.updates_per_sweep = graph.size(), .damping = graph.all_pairs() ? 0.5 : 0.3});
 }
 
 }  // namespace

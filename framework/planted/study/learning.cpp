@@ -15,9 +15,22 @@ constexpr double least_evidence = 3;
 /// Up to this many edges, several starts and a look at the whole range cost little.
 constexpr std::size_t small_graph = 20'000;
 
+std::optional<double> detail(const Result& result, std::string_view name) {
+  const auto found = std::ranges::find(result.details, name, &Detail::name);
+  if (found == result.details.end()) return std::nullopt;
+  return std::get<double>(found->value);
+}
+
 bool is_uninformative(const Result& result) {
-  const auto detail = std::ranges::find(result.details, "polarization", &Detail::name);
-  return detail != result.details.end() && std::get<double>(detail->value) < 0.02;
+  return detail(result, "polarization").value_or(1) < 0.02;
+}
+
+/// Away from a fixed point, log_z errs either way by about the summed squares of the last step.
+/// A search for the maximum would collect that error, so this is on the low side of it.
+double cautious_log_z(const Result& result) {
+  const double change = detail(result, "change").value_or(0);
+  const auto variables = static_cast<double>(result.marginals.size());
+  return result.log_z.value_or(forbidden) - (5 * variables * change * change);
 }
 
 /// ln P(data | parameters), as log_z plus the model's normaliser.
@@ -33,7 +46,7 @@ class Likelihood {
     try {
       const Problem problem = pose(parameters);
       const Result result = solve(problem);
-      const double value = result.log_z.value_or(forbidden) + problem.log_normalizer;
+      const double value = cautious_log_z(result) + problem.log_normalizer;
       if (!std::isfinite(value)) return {};
       const bool uninformative = is_uninformative(result);
       if (!uninformative && value > best_ && !result.marginals.empty()) {
@@ -52,7 +65,9 @@ class Likelihood {
   [[nodiscard]] std::optional<double> without_signal(const Parameters& parameters) const {
     const Problem problem = pose(parameters);
     if (problem.symmetry == Symmetry::None) return std::nullopt;
-    const Result result = run(message_passer(problem), problem, {{"perturbation", "0"}}, {{}});
+    const Method& method = message_passer(problem);
+    const Options still = options_for(method, {{"perturbation", "0"}, {"starts", "1"}});
+    const Result result = method.run(problem, still);
     return result.log_z.value_or(forbidden) + problem.log_normalizer;
   }
 
@@ -74,26 +89,30 @@ class Likelihood {
     return mean_field ? amp : registry_.method("bp");
   }
 
-  [[nodiscard]] Result run(const Method& method, const Problem& problem, const Assignments& given,
-                           std::vector<Labels> starts) const {
-    return method.run(problem, {.method = Parameters::parse(method.options, given, method.name),
-                                .seed = options_.seed,
-                                .starts = std::move(starts),
-                                .monitor = options_.monitor.silent(),
-                                .registry = &registry_});
+  [[nodiscard]] Options options_for(const Method& method, const Assignments& given,
+                                    std::vector<Labels> starts = {}) const {
+    return {.method = Parameters::parse(method.options, given, method.name),
+            .seed = options_.seed,
+            .starts = std::move(starts),
+            .monitor = options_.monitor.silent(),
+            .registry = &registry_};
   }
 
   [[nodiscard]] Result solve(const Problem& problem) const {
     const FactorGraph& graph = problem.graph;
-    if (graph.size() * std::log2(graph.max_states()) <= 18) {
-      return run(registry_.method("exact"), problem, {}, {});
+    if (graph.size() <= 100) {
+      const Method& exact = registry_.method("exact");
+      const Options cheap = options_for(exact, {{"max-entries", "2e6"}});
+      const Problem plain{.graph = graph};  // with no symmetry, it draws no samples to align
+      if (!exact.refuses(plain, cheap)) return exact.run(plain, cheap);
     }
     std::vector<Labels> starts;
     if (!best_labels_.empty()) starts.push_back(best_labels_);
     if (!starts.empty() && graph.edge_count() <= small_graph) starts.resize(3);
     // log_z is stationary at a fixed point, so it settles long before the marginals do.
-    return run(message_passer(problem), problem, {{"tolerance", "1e-4"}, {"iterations", "100"}},
-               std::move(starts));
+    const Assignments rough{{"tolerance", "1e-4"}, {"iterations", "100"}};
+    const Method& method = message_passer(problem);
+    return method.run(problem, options_for(method, rough, std::move(starts)));
   }
 
   const Registry& registry_;
@@ -161,11 +180,8 @@ double quiet_value(std::vector<LikelihoodPoint> tried) {
     return !point.uninformative || point.log_likelihood < best.log_likelihood - least_evidence;
   });
   if (tried.empty()) return best.value;
-  const auto [low, high] = std::ranges::minmax(tried, {}, &LikelihoodPoint::value);
-  const auto off_center = [middle = (low.value + high.value) / 2](const LikelihoodPoint& point) {
-    return std::abs(point.value - middle);
-  };
-  return std::ranges::min(tried, {}, off_center).value;
+  std::ranges::sort(tried, {}, &LikelihoodPoint::value);
+  return tried[tried.size() / 2].value;
 }
 
 }  // namespace
@@ -192,7 +208,7 @@ Learned learn(const Registry& registry, const Model& model, const Observation& d
   if (best.uninformative || (noise && best.log_likelihood < *noise + least_evidence)) {
     learned.notes.emplace_back(
         "no detectable signal: pure noise explains the data about as well as any labels do, so "
-        "neither the labels nor the learned values can be trusted");
+        "the labels may be no better than guesses");
     if (pairs > small_graph) parameters.set(name, quiet_value(tried));
   }
   for (const Parameter& row : missing) learned.values.set(row.name, parameters.at(row.name));

@@ -97,9 +97,9 @@ class Population {
 /// The fixed point that a planted start reaches, or nothing if a fair sample would take too long.
 std::optional<Generation> planted_branch(const BlockChannel& channel, bool detectable) {
   constexpr int generations = 120;
-  constexpr double work_per_generation = 6e5;
+  constexpr double work_per_generation = 4e5;
   const double size = work_per_generation / ((mean_degree(channel) + 4) * (channel.groups + 4));
-  if (size < 200) return std::nullopt;
+  if (size < 125) return std::nullopt;
 
   Population population(channel, static_cast<std::uint32_t>(size));
   Moments overlap;

@@ -89,6 +89,7 @@ void describe(const Problem& problem, const Progress& progress, Result& result) 
   result.aligned = problem.symmetry != Symmetry::None;
   if (problem.graph.structure().infinite_couplings) result.energy.reset();
   result.details.push_back({"iterations", progress.iterations});
+  result.details.push_back({"change", progress.change});
   result.details.push_back({"damping", progress.damping});
   if (!result.converged) {
     result.advice = fmt::format(

@@ -10,21 +10,36 @@ namespace {
 constexpr int max_colors = 63;
 constexpr std::size_t slots_per_task = 1 << 15;
 
-/// Greedy, in index order. Empty if it needs too many colours.
-std::vector<std::uint8_t> color(const SymmetricMatrix& matrix) {
+/// Classes without an edge inside. Variable i is in block i mod `blocks`, a power of two, and each
+/// block is coloured greedily on its own. Empty if that needs too many colours.
+std::vector<std::uint16_t> color(const SymmetricMatrix& matrix, Variable blocks) {
   std::vector<std::uint8_t> colors(matrix.size(), max_colors);
   for (Variable i = 0; i < matrix.size(); ++i) {
     std::uint64_t taken = 0;
-    matrix.for_each_in_row(i, [&](Variable j, double /*entry*/) { taken |= 1ULL << colors[j]; });
+    matrix.for_each_in_row(i, [&](Variable j, double /*entry*/) {
+      taken |= std::uint64_t{((i ^ j) & (blocks - 1)) == 0} << colors[j];
+    });
     colors[i] = std::countr_one(taken);
     if (colors[i] >= max_colors) return {};
   }
-  return colors;
+  const int per_block = std::ranges::max(colors) + 1;
+  std::vector<std::uint16_t> classes(matrix.size());
+  for (Variable i = 0; i < matrix.size(); ++i) {
+    classes[i] = ((i & (blocks - 1)) * per_block) + colors[i];
+  }
+  return classes;
+}
+
+/// A mean field must balance the messages, so both must be equally fresh. Within a large colour
+/// class they are not, and the sweep oscillates; a stronger field therefore needs more blocks.
+Variable block_count(std::span<const double> feedback) {
+  const double total = std::accumulate(feedback.begin(), feedback.end(), 0.0);
+  return std::bit_ceil(static_cast<Variable>(std::clamp(3 * total, 1.0, 64.0)));
 }
 
 /// The variables by colour and then by degree, with a counting sort.
 Buffer<Variable> sort_variables(const SymmetricMatrix& matrix,
-                                std::span<const std::uint8_t> colors) {
+                                std::span<const std::uint16_t> colors) {
   constexpr std::size_t degrees = 512;
   const auto key = [&](Variable i) {
     return (colors[i] * degrees) + std::min(matrix.degree(i), degrees - 1);
@@ -42,7 +57,7 @@ Buffer<Variable> sort_variables(const SymmetricMatrix& matrix,
 std::optional<SpinLayout> arrange_spins(const SymmetricMatrix& matrix,
                                         std::span<const double> feedback) {
   constexpr std::size_t lanes = SpinLayout::lanes;
-  const std::vector<std::uint8_t> colors = color(matrix);
+  const std::vector<std::uint16_t> colors = color(matrix, block_count(feedback));
   if (colors.empty()) return std::nullopt;
   const Buffer<Variable> order = sort_variables(matrix, colors);
   const std::size_t most_slots = std::min<std::size_t>(8 * matrix.pairs(), INT32_MAX);
@@ -53,7 +68,7 @@ std::optional<SpinLayout> arrange_spins(const SymmetricMatrix& matrix,
   std::size_t slots = 0;
   double stage_feedback = 0;
   for (std::size_t next = 0; next < order.size();) {
-    const std::uint8_t group_color = colors[order[next]];
+    const std::uint16_t group_color = colors[order[next]];
     const bool new_color = next == 0 || colors[order[next - 1]] != group_color;
     std::size_t degree = 0;
     double group_feedback = 0;

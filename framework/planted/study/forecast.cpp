@@ -1,0 +1,50 @@
+#include "planted/study/forecast.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "planted/study/instances.hpp"
+
+namespace planted {
+
+Forecast forecast(const Registry& registry, std::string_view model, const Assignments& parameters) {
+  const Model& chosen = registry.model(model);
+  if (!chosen.theory) throw InputError("model {} has no large-n theory", chosen.name);
+  Forecast result{.model = chosen.name, .parameters = generating_parameters(chosen, parameters)};
+  const TheoryInput input = chosen.theory(result.parameters);
+  result.signal_to_noise = signal_to_noise(input);
+  result.prediction = predict(input);
+  result.transition = find_transition(chosen, result.parameters);
+  for (const Parameter& row : chosen.parameters) {
+    if (row.kind != Parameter::Kind::Real || !result.parameters.has(row.name)) continue;
+    std::vector<double> values = thresholds(chosen, result.parameters, row.name);
+    if (!values.empty()) result.thresholds.emplace_back(row.name, std::move(values));
+  }
+  return result;
+}
+
+Json to_json(const Forecast& forecast) {
+  Json json;
+  json["model"] = forecast.model;
+  json["parameters"] = to_json(forecast.parameters);
+  json["signal_to_noise"] = forecast.signal_to_noise;
+  const auto add = [&](const char* key, const std::optional<double>& value) {
+    if (value) json[key] = *value;
+  };
+  const Prediction& prediction = forecast.prediction;
+  if (prediction.phase) json["phase"] = phase_name(*prediction.phase);
+  add("overlap", prediction.overlap);
+  add("planted_overlap", prediction.planted_overlap);
+  add("optimal_overlap", prediction.optimal_overlap);
+  add("pca_overlap", prediction.pca_overlap);
+  add("mmse", prediction.mmse);
+  if (const auto& transition = forecast.transition) {
+    add("threshold", transition->algorithmic);
+    json["threshold_parameter"] = transition->parameter;
+    add("information_threshold", transition->information);
+    add("spinodal_threshold", transition->spinodal);
+  }
+  for (const auto& [name, values] : forecast.thresholds) json["thresholds"][name] = values;
+  return json;
+}
+
+}  // namespace planted

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "planted/study/json.hpp"
+#include "planted/theory/theory.hpp"
+
+namespace planted {
+
+/// All that theory says about a model at one point.
+struct Forecast {
+  std::string model;
+  Parameters parameters;
+  double signal_to_noise = 0;
+  Prediction prediction;
+  std::optional<Transition> transition;
+
+  /// The algorithmic thresholds of each parameter that has any, the others fixed.
+  std::vector<std::pair<std::string, std::vector<double>>> thresholds;
+};
+
+/// Throws InputError if the model has no theory.
+Forecast forecast(const Registry& registry, std::string_view model, const Assignments& parameters);
+
+Json to_json(const Forecast& forecast);
+
+}  // namespace planted

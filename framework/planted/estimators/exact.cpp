@@ -14,7 +14,7 @@ std::string complaint(const TooLarge& size) {
 }
 
 std::variant<Plan, TooLarge> plan_for(const Problem& problem, const Options& options) {
-  return make_plan(problem, options, options.method.real("max-entries"));
+  return make_plan(problem, options, options.effort * options.method.real("max-entries"));
 }
 
 Refusal refusal(const Problem& problem, const Options& options) {

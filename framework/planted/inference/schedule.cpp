@@ -23,7 +23,7 @@ std::optional<std::uint64_t> in_updates(std::optional<std::uint64_t> sweeps,
 
 // Per chain. Counted in updates so that a seed fixes the result, and scaled by a nominal cost so
 // that giving up takes some seconds on any graph.
-double default_cap(const FactorGraph& graph, const Kernel& kernel) {
+double default_cap(const FactorGraph& graph, const Kernel& kernel, double effort) {
   const auto n = static_cast<double>(graph.size());
   const double degree = 2 * static_cast<double>(graph.edge_count()) / n;
   double cost = std::max(1.0, degree / (graph.structure().complete ? 32 : 4));
@@ -31,7 +31,7 @@ double default_cap(const FactorGraph& graph, const Kernel& kernel) {
   cost *= kernel.update_cost() * static_cast<double>(kernel.replicas());
   constexpr double budget = 2e10 / default_chains;
   constexpr double most_sweeps = 1e6;
-  return std::clamp(budget / cost, 2 * first_sweeps * n,
+  return std::clamp(effort * budget / cost, 2 * first_sweeps * n,
                     std::max(2 * first_sweeps, most_sweeps / kernel.replicas()) * n);
 }
 
@@ -50,7 +50,7 @@ Schedule make_schedule(const FactorGraph& graph, const Options& options, const K
     const double chain_updates = static_cast<double>(kernel.replicas()) * chain_count(options);
     const double cap = options.max_updates
                            ? static_cast<double>(*options.max_updates) / chain_updates
-                           : default_cap(graph, kernel) + static_cast<double>(burn_in.value_or(0));
+                           : default_cap(graph, kernel, options.effort) + static_cast<double>(burn_in.value_or(0));
     const std::uint64_t most = std::max(2 * n, saturated(cap) / n * n);
     schedule.burn_in = burn_in.value_or(std::min(schedule.burn_in, most / 2 / n * n));
     schedule.cap = std::max(most, schedule.burn_in + n);

@@ -50,6 +50,9 @@ struct Options {
   /// The cap on updates over all chains when a sampler decides where to stop.
   std::optional<std::uint64_t> max_updates;
 
+  /// Scales the work that a method allows itself before it gives up, when it is one of many.
+  double effort = 1;
+
   /// Chain c starts from starts[c mod size]. No starts, or an empty one, mean a random state.
   std::vector<Labels> starts;
 

@@ -1,0 +1,154 @@
+#include "apps/present/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "apps/present/summary.hpp"
+
+namespace planted::present {
+namespace {
+
+using report::fixed;
+using report::prose;
+using report::Text;
+
+/// An empty cell means that the method has no such value.
+struct Column {
+  const char* header;
+  std::function<Text(const ComparedRun&, const Result&)> cell;
+};
+
+Text decimals(std::optional<double> value, int places) {
+  return value ? fixed(value, places) : Text();
+}
+
+/// Three significant digits, but every digit of a whole number.
+Text rounded(std::optional<double> value) {
+  if (!value) return {};
+  return std::abs(*value) >= 100 ? fixed(value, 0) : Text(fmt::format("{:.3g}", *value));
+}
+
+Text estimate(std::optional<double> value, std::optional<double> error) {
+  return value ? report::with_error(value, error) : Text();
+}
+
+Text against_exact(const ComparedRun& run, std::optional<double> error) {
+  if (!error || run.kind == Method::Kind::Exact) return {};
+  return std::abs(*error) >= 10 ? fixed(error, 0) : Text(fmt::format("{:.2g}", *error));
+}
+
+const std::vector<Column>& columns() {
+  using Run = const ComparedRun&;
+  using Out = const Result&;
+  static const std::vector<Column> all{
+      {"rank", [](Run run, Out) { return run.rank ? Text(*run.rank) : Text("–"); }},
+      {"method", [](Run run, Out) { return Text(report::one_line(run.label)); }},
+      {"overlap", [](Run run, Out) { return decimals(run.inference->scores.overlap, 3); }},
+      {"MSE", [](Run run, Out) { return decimals(run.inference->scores.mse, 3); }},
+      {"energy", [](Run, Out out) { return estimate(out.energy, out.energy_error); }},
+      {"best energy", [](Run, Out out) { return estimate(out.best_energy, {}); }},
+      {"log Z", [](Run, Out out) { return estimate(out.log_z, out.log_z_error); }},
+      {"ESS/s", [](Run run, Out) { return rounded(run.ess_per_second); }},
+      {"R-hat", [](Run, Out out) { return out.chains ? decimals(out.chains->r_hat, 3) : Text(); }},
+      {"T_therm", [](Run run, Out) { return rounded(run.thermalization); }},
+      {"seconds", [](Run, Out out) { return decimals(out.seconds, out.seconds < 0.01 ? 4 : 3); }},
+      {"E error", [](Run run, Out) { return against_exact(run, run.exact_errors.energy); }},
+      {"edge error", [](Run run, Out) { return against_exact(run, run.exact_errors.edges); }},
+      {"converged", [](Run, Out out) { return Text(out.converged ? "yes" : "no"); }}};
+  return all;
+}
+
+Text best_choice(const Comparison& comparison) {
+  const std::vector<const ComparedRun*> runs = by_rank(comparison);
+  if (!runs.front()->rank) return "Nothing converged, so no method is ranked.";
+  const auto fastest = std::ranges::find_if(
+      runs, [](const ComparedRun* run) { return run->rank && run->ess_per_second; });
+  if (fastest != runs.end()) {
+    return prose("Of the samplers that converged, *{}* gives the most effective samples a second.",
+                 report::one_line((*fastest)->label));
+  }
+  const bool sampled = std::ranges::any_of(
+      runs, [](const ComparedRun* run) { return run->inference->result.chains.has_value(); });
+  return sampled ? "No sampler converged." : "";
+}
+
+}  // namespace
+
+std::string comparison_title(const Instance& instance, const Comparison& comparison) {
+  std::string title = describe(instance);
+  const Posed& posed = comparison.posed;
+  if (!posed.assumed.items().empty()) title += ", assuming " + posed.assumed.to_text();
+  if (!posed.learned.items().empty()) title += ", learned " + posed.learned.to_text();
+  if (posed.revealed > 0) title += fmt::format(", {} labels revealed", posed.revealed);
+  return report::one_line(fmt::format("{}: {} variables, {} edges, seed {}", title,
+                                      posed.problem.graph.size(), posed.problem.graph.edge_count(),
+                                      comparison.seed));
+}
+
+std::vector<const ComparedRun*> by_rank(const Comparison& comparison) {
+  std::vector<const ComparedRun*> runs;
+  for (const ComparedRun& run : comparison.runs) {
+    if (run.inference) runs.push_back(&run);
+  }
+  std::ranges::stable_sort(runs, {},
+                           [](const ComparedRun* run) { return run->rank.value_or(INT32_MAX); });
+  return runs;
+}
+
+report::Table results_table(const Comparison& comparison) {
+  const std::vector<const ComparedRun*> runs = by_rank(comparison);
+  report::Table table{.rows = std::vector<std::vector<Text>>(runs.size())};
+  for (const Column& column : columns()) {
+    std::vector<Text> cells;
+    cells.reserve(runs.size());
+    for (const ComparedRun* run : runs) cells.push_back(column.cell(*run, run->inference->result));
+    if (std::ranges::all_of(cells, &Text::empty)) continue;
+    table.header.emplace_back(column.header);
+    for (std::size_t k = 0; k < runs.size(); ++k) table.rows[k].push_back(cells[k]);
+  }
+  return table;
+}
+
+report::Table reasons_table(const Comparison& comparison) {
+  report::Table table;
+  for (const ComparedRun& run : comparison.runs) {
+    if (run.converged()) continue;
+    const std::string reason = run.inference ? "not converged: " + run.inference->result.advice
+                                             : "not run: " + run.refusal;
+    table.rows.push_back({report::one_line(run.label), report::one_line(reason)});
+  }
+  return table;
+}
+
+std::vector<Text> findings(const Comparison& comparison) {
+  std::vector<Text> lines;
+  if (const Text best = best_choice(comparison); !best.empty()) lines.push_back(best);
+  for (const Disagreement& found : comparison.disagreements) {
+    lines.push_back(prose("*{} and {} disagree* on {}, by {}.", report::one_line(found.first),
+                          report::one_line(found.second), found.quantity,
+                          report::with_error(std::abs(found.difference), found.error)));
+  }
+  if (comparison.checked_pairs > 0 && comparison.disagreements.empty()) {
+    lines.push_back(prose("The converged samplers agree{} within their errors.",
+                          comparison.has_exact ? " with the exact answer" : ""));
+  }
+  if (comparison.interrupted) lines.emplace_back("Interrupted before the other methods had run.");
+  return lines;
+}
+
+std::string comparison_text(const Instance& instance, const Comparison& comparison) {
+  std::string text = comparison_title(instance, comparison) + '\n';
+  for (const auto* notes : {&instance.notes, &comparison.posed.notes}) {
+    for (const std::string& note : *notes) text += "note: " + report::one_line(note) + '\n';
+  }
+  text += '\n' + report::to_text(results_table(comparison));
+  const report::Table reasons = reasons_table(comparison);
+  if (!reasons.rows.empty()) text += '\n' + report::to_text(reasons);
+  const std::vector<Text> lines = findings(comparison);
+  if (!lines.empty()) text += '\n';
+  for (const Text& line : lines) text += line.plain() + '\n';
+  return text;
+}
+
+}  // namespace planted::present

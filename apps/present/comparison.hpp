@@ -1,0 +1,33 @@
+#pragma once
+
+// A comparison of methods, for a terminal and as a page.
+
+#include <string>
+#include <vector>
+
+#include "apps/report/page.hpp"
+#include "planted/study/compare.hpp"
+
+namespace planted::present {
+
+/// The instance, its size and the seed.
+std::string comparison_title(const Instance& instance, const Comparison& comparison);
+
+/// Ranked runs by rank, then those that did not converge. Refusals are left out.
+std::vector<const ComparedRun*> by_rank(const Comparison& comparison);
+
+/// A row for each method that ran. Columns that none of them fills are left out.
+report::Table results_table(const Comparison& comparison);
+
+/// A row for each method that did not converge or could not run, with the reason.
+report::Table reasons_table(const Comparison& comparison);
+
+/// Which method to prefer, and whether the methods agree.
+std::vector<report::Text> findings(const Comparison& comparison);
+
+std::string comparison_text(const Instance& instance, const Comparison& comparison);
+
+/// It needs the histories of ComparePlan.
+report::Page comparison_page(const Instance& instance, const Comparison& comparison);
+
+}  // namespace planted::present

@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <numeric>
+
+#include "apps/present/comparison.hpp"
+#include "planted/inference/relabeling.hpp"
+
+namespace planted::present {
+namespace {
+
+using report::Figure;
+using report::prose;
+using report::Series;
+using Runs = std::vector<const ComparedRun*>;
+
+constexpr std::size_t most_trace_points = 600;
+constexpr std::size_t most_dots = 1000;
+
+/// A method keeps its colour in all figures. Samplers come first, and get the clearest ones.
+Runs in_color_order(const Comparison& comparison) {
+  Runs runs = by_rank(comparison);
+  std::ranges::stable_partition(
+      runs, [](const ComparedRun* run) { return run->inference->result.chains.has_value(); });
+  return runs;
+}
+
+std::string legend(const ComparedRun& run) {
+  return run.converged() ? run.label : run.label + " (not converged)";
+}
+
+/// One series for each run that has this curve.
+Figure curves(Figure figure, const Runs& runs, Curve History::* which, Series::Style style) {
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    const Curve& curve = runs[k]->history.*which;
+    if (curve.x.empty()) continue;
+    const Series series{
+        .style = style, .label = legend(*runs[k]), .x = curve.x, .y = curve.y, .color = k};
+    figure.series.push_back(report::thinned(series, most_trace_points));
+  }
+  return figure;
+}
+
+void add_figures(report::Page& page, const char* heading, std::vector<Figure> panels,
+                 const report::Text& caption) {
+  std::erase_if(panels, [](const Figure& figure) { return figure.series.empty(); });
+  if (panels.empty()) return;
+  page.section(heading);
+  page.figures(std::move(panels), caption);
+}
+
+void add_race(report::Page& page, const Runs& runs) {
+  Figure figure = curves({.name = "overlap-against-time",
+                          .x = {.label = "wall time (s)", .log = true},
+                          .y = {.label = "overlap with the truth"},
+                          .width = 860,
+                          .height = 420},
+                         runs, &History::estimate, Series::Style::Line);
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    const Inference& inference = *runs[k]->inference;
+    if (!inference.scores.overlap) continue;
+    figure.series.push_back(
+        {.style = runs[k]->converged() ? Series::Style::Points : Series::Style::Crosses,
+         .label = runs[k]->history.estimate.x.empty() ? legend(*runs[k]) : "",
+         .x = {inference.result.seconds},
+         .y = {*inference.scores.overlap},
+         .color = k});
+  }
+  add_figures(page, "Overlap against wall time", {figure},
+              "A mark is a method's final answer, and a cross one that did not converge. A line "
+              "is the answer that the later half of a sampler's states so far would give; its "
+              "time is shared out evenly over its sweeps.");
+}
+
+void add_traces(report::Page& page, const Runs& runs) {
+  const report::Scale sweeps{.label = "sweeps", .log = true};
+  add_figures(page, "Traces",
+              {curves({.name = "energy-trace", .x = sweeps, .y = {.label = "energy"}}, runs,
+                      &History::energy, Series::Style::Trace),
+               curves({.name = "overlap-trace", .x = sweeps, .y = {.label = "overlap"}}, runs,
+                      &History::overlap, Series::Style::Trace)},
+              "The first chain of each sampler, burn-in included. Chains in equilibrium share "
+              "one band.");
+  add_figures(page, "Autocorrelation",
+              {curves({.name = "autocorrelation",
+                       .x = {.label = "lag (sweeps)", .log = true},
+                       .y = {.label = "autocorrelation of the energy", .high = 1},
+                       .horizontals = {{.at = 0}},
+                       .width = 860},
+                      runs, &History::autocorrelation, Series::Style::Line)},
+              "At the end of each run, averaged over its chains. Sweeps differ in cost, so a "
+              "faster decay is not yet a faster method.");
+}
+
+/// Pairs of probabilities, after relabelling `other` to match. Spins need only one state's.
+Series marginal_pairs(const Problem& problem, const Marginals& reference, const Marginals& other) {
+  const std::size_t states = reference.states();
+  Relabeling relabeling(states);
+  std::iota(relabeling.begin(), relabeling.end(), 0);
+  if (problem.symmetry != Symmetry::None) {
+    std::vector<double> gain(states * states);
+    for (std::size_t i = 0; i < reference.size(); ++i) {
+      for (std::size_t k = 0; k < gain.size(); ++k) {
+        gain[k] += reference[i][k / states] * other[i][k % states];
+      }
+    }
+    best_relabeling(problem.symmetry, reference.states(), gain, relabeling);
+  }
+  Series series{.style = Series::Style::Dots};
+  for (std::size_t state = states == 2 ? 1 : 0; state < states; ++state) {
+    for (std::size_t i = 0; i < reference.size(); ++i) {
+      series.add(reference[i][state], other[i][relabeling[state]]);
+    }
+  }
+  return report::thinned(series, most_dots);
+}
+
+void add_marginals(report::Page& page, const Comparison& comparison, const Runs& runs) {
+  const auto has_marginals = [](const ComparedRun* run) {
+    return !run->inference->result.marginals.empty();
+  };
+  const Runs ranked = by_rank(comparison);
+  const auto best = std::ranges::find_if(ranked, has_marginals);
+  std::vector<Figure> panels;
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    if (!has_marginals(runs[k]) || runs[k] == *best) continue;
+    Series dots = marginal_pairs(comparison.posed.problem, (*best)->inference->result.marginals,
+                                 runs[k]->inference->result.marginals);
+    dots.color = k;
+    const Series diagonal{
+        .style = Series::Style::Dashed, .x = {0, 1}, .y = {0, 1}, .color = Series::grey};
+    panels.push_back({.name = "marginals-" + runs[k]->label,
+                      .x = {.label = legend(**best), .low = 0, .high = 1},
+                      .y = {.label = legend(*runs[k]), .low = 0, .high = 1},
+                      .series = {diagonal, dots},
+                      .width = 340,
+                      .height = 320});
+  }
+  add_figures(page, "Marginals against each other", std::move(panels),
+              "A dot is one variable's probability of one state under two methods, with their "
+              "labels matched where the model cannot tell them apart.");
+}
+
+}  // namespace
+
+report::Page comparison_page(const Instance& instance, const Comparison& comparison) {
+  report::Page page("Comparison of methods", comparison_title(instance, comparison));
+  report::Text verdict;
+  for (const report::Text& line : findings(comparison)) verdict += line + " ";
+  if (!verdict.empty()) page.highlight("Result", verdict);
+  page.table(results_table(comparison),
+             prose("ESS/s is the smallest effective sample size over the wall time, and T_therm "
+                   "is in sweeps.{} The same numbers are in `comparison.csv` and "
+                   "`comparison.json`.",
+                   comparison.has_exact ? " The two errors are against the exact answer." : ""));
+  if (const report::Table reasons = reasons_table(comparison); !reasons.rows.empty()) {
+    page.table(reasons);
+  }
+  const Runs runs = in_color_order(comparison);
+  add_race(page, runs);
+  add_traces(page, runs);
+  add_marginals(page, comparison, runs);
+  return page;
+}
+
+}  // namespace planted::present

@@ -1,0 +1,197 @@
+#include "planted/study/compare.hpp"
+
+#include <algorithm>
+
+#include "planted/inference/chain_runner.hpp"
+#include "planted/study/comparison/recording.hpp"
+#include "planted/study/comparison/verdict.hpp"
+#include "planted/study/thermalization.hpp"
+
+namespace planted {
+namespace {
+
+constexpr std::size_t most_compared_edges = 2048;
+
+/// Options::effort for methods that were not asked for by name, so that none holds up the rest.
+constexpr double sampler_effort = 0.2;
+constexpr double exact_effort = 0.02;
+
+/// The run that measures T_therm is this share of the timed one, and at least this long.
+constexpr double thermalization_share = 0.125;
+constexpr double fewest_thermalization_sweeps = 200;
+
+std::vector<std::string> default_methods(const Registry& registry) {
+  std::vector<std::string> names;
+  for (const auto& [name, method] : registry.methods()) {
+    if (method.kind != Method::Kind::Selector) names.push_back(name);
+  }
+  return names;
+}
+
+/// Runs single methods on one posed problem, and measures what `infer` does not.
+class Bench {
+ public:
+  Bench(const Registry& registry, const Instance& instance, const Posed& posed,
+        const ComparePlan& plan)
+      : registry_(registry),
+        instance_(instance),
+        posed_(posed),
+        plan_(plan),
+        edge_stride_(ceil_div(posed.problem.graph.edge_count(), most_compared_edges)) {
+    std::size_t index = 0;
+    posed.problem.graph.for_each_edge([&](const Edge& edge) {
+      if (index++ % edge_stride_ == 0) edges_.emplace_back(edge.from, edge.to);
+    });
+  }
+
+  /// With `edges`, a method without chains is asked for its edge correlations too.
+  [[nodiscard]] ComparedRun run(const std::string& label, bool edges, bool timed) const {
+    ComparedRun run{.label = label, .kind = kind_of(label)};
+    const Request bare = request_for(label);
+    Request measured = bare;
+    measured.options.edge_agreement = edges;
+    Recording recording;
+    if (run.kind == Method::Kind::Sampler || run.kind == Method::Kind::Selector) {
+      measured.options.observers.push_back(&recording);
+    }
+    try {
+      run.inference = infer(registry_, instance_, posed_, measured);
+      const std::vector<double> agreement = std::move(run.inference->result.edge_agreement);
+      for (std::size_t k = 0; k < agreement.size(); k += edge_stride_) {
+        run.edge_agreement.push_back(agreement[k]);
+      }
+      // The same seed repeats the run. One that is counted in steps is recorded at every step.
+      const bool distorted = !agreement.empty() || counts_steps(bare.options) ||
+                             recording.distorted(run.inference->result.seconds);
+      if (timed && distorted) run.inference = infer(registry_, instance_, posed_, bare);
+      if (run.inference->result.chains) measure_chains(recording, run);
+    } catch (const InputError& error) {
+      std::string_view why = error.what();
+      const std::string own_name = choose_method(registry_, label).method->name + ": ";
+      if (why.starts_with(own_name)) why.remove_prefix(own_name.size());
+      return {.label = label, .kind = run.kind, .refusal = std::string(why)};
+    }
+    return run;
+  }
+
+ private:
+  [[nodiscard]] Method::Kind kind_of(const std::string& label) const {
+    return choose_method(registry_, label).method->kind;
+  }
+
+  [[nodiscard]] Request request_for(const std::string& label) const {
+    Request request = plan_.request;
+    request.method = label;
+    if (std::ranges::count(plan_.methods, label) == 0) {
+      request.options.effort *= kind_of(label) == Method::Kind::Exact ? exact_effort : sampler_effort;
+    }
+    request.options.partial_on_stop = false;
+    request.options.monitor.on_progress = [this, label](std::string_view stage, double fraction) {
+      plan_.request.options.monitor.report(fmt::format("{}: {}", label, stage), fraction);
+    };
+    return request;
+  }
+
+  void measure_chains(const Recording& recording, ComparedRun& run) const {
+    const Result& result = run.inference->result;
+    if (result.chains->ess) run.ess_per_second = *result.chains->ess / result.seconds;
+    run.thermalization = instance_.truth.empty() ? result.chains->thermalization
+                                                 : catching_up_time(run.label, *result.chains);
+    if (recording.empty()) return;
+    if (plan_.histories) {
+      run.history =
+          recording.history(*run.inference, instance_.truth, plan_.request.options.monitor);
+    }
+    const std::size_t n = posed_.problem.graph.size();
+    std::vector<double> equal(edges_.size());
+    const auto burn_in = static_cast<std::uint64_t>(result.chains->burn_in * n);
+    recording.for_each_state(n, burn_in, UINT64_MAX, [&](const Labels& state) {
+      ++run.edge_samples;
+      for (std::size_t k = 0; k < edges_.size(); ++k) {
+        equal[k] += int{state[edges_[k].first] == state[edges_[k].second]};
+      }
+    });
+    if (run.edge_samples == 0) return;
+    for (double& count : equal) count /= static_cast<double>(run.edge_samples);
+    run.edge_agreement = std::move(equal);
+  }
+
+  [[nodiscard]] std::optional<double> catching_up_time(const std::string& label,
+                                                       const ChainSummary& chains) const {
+    Request request = request_for(label);
+    request.options.sweeps = static_cast<std::uint64_t>(std::max(
+        fewest_thermalization_sweeps, thermalization_share * (chains.burn_in + chains.sweeps)));
+    request.options.burn_in = 0;
+    request.options.steps = request.options.burn_in_steps = std::nullopt;
+    request.options.chains = std::nullopt;
+    return measure_thermalization(registry_, instance_, posed_, request).sweeps;
+  }
+
+  const Registry& registry_;
+  const Instance& instance_;
+  const Posed& posed_;
+  const ComparePlan& plan_;
+  std::size_t edge_stride_;
+  std::vector<std::pair<Variable, Variable>> edges_;
+};
+
+/// The first exact method that can solve the instance, whether or not it was asked for.
+std::optional<ComparedRun> exact_run(const Registry& registry, const Bench& bench,
+                                     const std::vector<std::string>& asked) {
+  for (const auto& [name, method] : registry.methods()) {
+    if (method.kind != Method::Kind::Exact) continue;
+    ComparedRun run = bench.run(name, true, std::ranges::count(asked, name) > 0);
+    if (run.converged()) return run;
+  }
+  return std::nullopt;
+}
+
+void judge(const std::optional<ComparedRun>& exact, Comparison& comparison) {
+  std::vector<ComparedRun>& runs = comparison.runs;
+  rank_runs(runs);
+  comparison.has_exact = exact.has_value();
+  const bool exact_is_hidden =
+      exact && std::ranges::count(runs, exact->label, &ComparedRun::label) == 0;
+  for (std::size_t k = 0; k < runs.size() && runs[k].inference; ++k) {
+    if (exact) runs[k].exact_errors = errors_against(*exact, runs[k]);
+    if (exact_is_hidden) check_agreement(runs[k], *exact, comparison);
+    for (std::size_t j = 0; j < k; ++j) check_agreement(runs[j], runs[k], comparison);
+  }
+}
+
+}  // namespace
+
+bool Comparison::failed() const {
+  const auto gave_up = [](const ComparedRun& run) {
+    return run.inference && run.inference->failed();
+  };
+  return std::ranges::none_of(runs, &ComparedRun::converged) && std::ranges::any_of(runs, gave_up);
+}
+
+Comparison compare(const Registry& registry, const Instance& instance, const ComparePlan& plan) {
+  const auto labels = plan.methods.empty() ? default_methods(registry) : plan.methods;
+  if (labels.empty()) throw InputError("there is no method to compare");
+  for (const std::string& label : labels) choose_method(registry, label);
+
+  Comparison comparison{.posed = pose(registry, instance, plan.request),
+                        .seed = plan.request.options.seed};
+  const Bench bench(registry, instance, comparison.posed, plan);
+  const std::optional<ComparedRun> exact = exact_run(registry, bench, labels);
+  try {
+    for (const std::string& label : labels) {
+      const bool done = exact && label == exact->label;
+      comparison.runs.push_back(done ? *exact : bench.run(label, exact.has_value(), true));
+    }
+  } catch (const Interrupted&) {
+    if (!plan.request.options.partial_on_stop) throw;
+    comparison.interrupted = true;
+  }
+  judge(exact, comparison);
+  if (comparison.runs.empty() || !comparison.runs.front().inference) {
+    if (comparison.interrupted) throw Interrupted();
+    throw InputError("{}: {}", comparison.runs[0].label, comparison.runs[0].refusal);
+  }
+  return comparison;
+}
+
+}  // namespace planted

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planted/study/infer.hpp"
+
+namespace planted {
+
+/// Several methods on one instance.
+struct ComparePlan {
+  std::vector<std::string> methods;  ///< as `name[:key=value,…]`; none means all but selectors
+  Request request;                   ///< for every run; its method is ignored
+  bool histories = false;            ///< fill in ComparedRun::history, for plots
+};
+
+struct Curve {
+  std::vector<double> x;
+  std::vector<double> y;
+
+  void add(double at, double value) {
+    x.push_back(at);
+    y.push_back(value);
+  }
+};
+
+/// How a run of chains went. The overlaps are empty without a truth.
+struct History {
+  Curve energy;           ///< of the first chain, by sweeps
+  Curve overlap;          ///< the same
+  Curve autocorrelation;  ///< of the energy at the end of the run, by lag in sweeps
+  Curve estimate;         ///< the overlap of an estimate from the latest samples, by seconds
+};
+
+/// How far a run is from the exact answer, in what no symmetry changes.
+struct ExactErrors {
+  std::optional<double> energy;
+  std::optional<double> log_z;
+  std::optional<double> edges;  ///< the root mean square error of P(x_i = x_j)
+};
+
+struct ComparedRun {
+  std::string label;  ///< the method as it was asked for
+  Method::Kind kind = Method::Kind::Estimator;
+  std::optional<Inference> inference;  ///< absent if the method could not run
+  std::string refusal;                 ///< then, why
+
+  std::optional<int> rank;  ///< from 1; only converged runs have one
+  std::optional<double> ess_per_second;
+  /// T_therm in sweeps: from random and planted starts, or without a truth from random ones.
+  std::optional<double> thermalization;
+  ExactErrors exact_errors;
+  /// P(x_i = x_j) on edges spread evenly over the graph, the same ones in every run.
+  std::vector<double> edge_agreement;
+  std::size_t edge_samples = 0;  ///< the states behind it, if it comes from chains
+  History history;
+
+  [[nodiscard]] bool converged() const { return inference && inference->result.converged; }
+};
+
+/// Two converged runs that claim the same posterior, and differ by more than their errors allow.
+struct Disagreement {
+  std::string first;
+  std::string second;
+  std::string quantity;  ///< "energy", "log Z", "an edge correlation" or "a marginal"
+  double difference = 0;
+  double error = 0;  ///< the standard error of the difference
+};
+
+struct Comparison {
+  Posed posed;
+  std::uint64_t seed = 0;
+  /// Converged runs, then the others, then refusals; within each, in the order asked for.
+  std::vector<ComparedRun> runs;
+  bool has_exact = false;         ///< an exact method could solve the instance
+  std::size_t checked_pairs = 0;  ///< pairs of runs that were held against each other
+  std::vector<Disagreement> disagreements;
+  bool interrupted = false;  ///< under Options::partial_on_stop, it holds the runs that finished
+
+  /// Nothing converged, although a method was left to decide when to stop.
+  [[nodiscard]] bool failed() const;
+};
+
+/// Poses the problem once and runs the methods one at a time, so that their timings are fair.
+/// Throws InputError for a mistyped method, or if none can run.
+Comparison compare(const Registry& registry, const Instance& instance, const ComparePlan& plan);
+
+/// `{"results": […], …}`. Each result has the keys of an inference, and those of a ComparedRun.
+std::string comparison_json(const Instance& instance, const Comparison& comparison, bool arrays);
+
+/// One row per run.
+std::string comparison_csv(const Comparison& comparison);
+
+}  // namespace planted

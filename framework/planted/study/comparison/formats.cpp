@@ -1,0 +1,83 @@
+#include <nlohmann/json.hpp>
+
+#include "planted/io/csv.hpp"
+#include "planted/study/compare.hpp"
+#include "planted/study/json.hpp"
+
+namespace planted {
+namespace {
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json run_json(const Instance& instance, const ComparedRun& run) {
+  if (!run.inference) {
+    return {{"method", run.label.substr(0, run.label.find(':'))},
+            {"label", run.label},
+            {"converged", false},
+            {"refused", run.refusal}};
+  }
+  Json json = summary_json(instance, *run.inference);
+  json["label"] = run.label;
+  json["rank"] = or_null(run.rank);
+  json["ess_per_second"] = or_null(run.ess_per_second);
+  json["t_therm"] = or_null(run.thermalization);
+  json["energy_minus_exact"] = or_null(run.exact_errors.energy);
+  json["log_z_minus_exact"] = or_null(run.exact_errors.log_z);
+  json["edge_error"] = or_null(run.exact_errors.edges);
+  return json;
+}
+
+std::string csv_row(const ComparedRun& run) {
+  const Inference* inference = run.inference ? &*run.inference : nullptr;
+  const Result nothing;
+  const Result& result = inference ? inference->result : nothing;
+  const Scores scores = inference ? inference->scores : Scores{};
+  const ChainSummary chains = result.chains.value_or(ChainSummary{});
+  const auto seconds = inference ? std::optional(result.seconds) : std::nullopt;
+
+  std::string row = csv_text(run.label) + (run.converged() ? ",true," : ",false,");
+  for (const std::optional<double>& value :
+       {std::optional<double>(run.rank), scores.overlap, scores.mse, result.energy,
+        result.energy_error, result.best_energy, result.log_z, result.log_z_error, chains.ess,
+        run.ess_per_second, chains.r_hat, run.thermalization, seconds, run.exact_errors.energy,
+        run.exact_errors.log_z, run.exact_errors.edges}) {
+    row += (value ? csv_number(*value) : "") + ',';
+  }
+  return row + csv_text(run.refusal) + '\n';
+}
+
+}  // namespace
+
+std::string comparison_json(const Instance& instance, const Comparison& comparison, bool arrays) {
+  std::string results;
+  for (const ComparedRun& run : comparison.runs) {
+    const Json summary = run_json(instance, run);
+    if (!results.empty()) results += ',';
+    results += arrays && run.inference ? with_arrays(summary, instance, *run.inference)
+                                       : json_text(summary);
+  }
+  Json disagreements = Json::array();
+  for (const Disagreement& found : comparison.disagreements) {
+    disagreements.push_back({{"first", found.first},
+                             {"second", found.second},
+                             {"quantity", found.quantity},
+                             {"difference", found.difference},
+                             {"error", found.error}});
+  }
+  return fmt::format(R"({{"results":[{}],"disagreements":{},"interrupted":{}}})", results,
+                     json_text(disagreements), comparison.interrupted);
+}
+
+std::string comparison_csv(const Comparison& comparison) {
+  std::string text =
+      "method,converged,rank,overlap,mse,energy,energy_error,best_energy,log_z,log_z_error,ess,"
+      "ess_per_second,r_hat,t_therm,seconds,energy_minus_exact,log_z_minus_exact,edge_error,"
+      "refused\n";
+  for (const ComparedRun& run : comparison.runs) text += csv_row(run);
+  return text;
+}
+
+}  // namespace planted

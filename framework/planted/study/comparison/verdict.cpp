@@ -1,0 +1,127 @@
+#include "planted/study/comparison/verdict.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "planted/core/statistics.hpp"
+
+namespace planted {
+namespace {
+
+/// Errors are themselves estimates, and a table holds dozens of differences.
+constexpr double allowed_errors = 5;
+
+/// Dense couplings are held in single precision.
+constexpr double rounding = 1e-5;
+
+/// A difference, and how many of its standard errors are allowed.
+struct Gap {
+  double difference = 0;
+  double error = 0;
+  double allowed = allowed_errors;
+
+  [[nodiscard]] bool too_wide() const { return std::abs(difference) > allowed * error; }
+};
+
+bool is_exact(const ComparedRun& run) { return run.kind == Method::Kind::Exact; }
+
+bool claims_posterior(const ComparedRun& run) {
+  return run.converged() && (is_exact(run) || run.inference->result.chains);
+}
+
+std::optional<double> difference(std::optional<double> value, std::optional<double> reference) {
+  if (!value || !reference) return std::nullopt;
+  return *value - *reference;
+}
+
+/// A sampled value that never moved has no error, and cannot be judged.
+Gap gap_in(std::optional<double> Result::* value, std::optional<double> Result::* error,
+           const ComparedRun& first, const ComparedRun& second) {
+  double variance = 0;
+  for (const ComparedRun* run : {&first, &second}) {
+    const Result& result = run->inference->result;
+    const double own_error = (result.*error).value_or(0);
+    if (!(result.*value) || (own_error == 0 && !is_exact(*run))) return {};
+    variance += std::pow(own_error, 2) + std::pow(rounding * *(result.*value), 2);
+  }
+  return {*(first.inference->result.*value) - *(second.inference->result.*value),
+          std::sqrt(variance)};
+}
+
+/// One over the number of independent states that a probability rests on.
+double resolution(const ComparedRun& run, double states) {
+  if (is_exact(run)) return 0;
+  return 1 / std::min(states, run.inference->result.chains->ess.value_or(1));
+}
+
+/// The most significant of many differences, each between two estimates of a probability.
+Gap widest_gap(std::span<const double> first, std::span<const double> second, double resolution) {
+  if (first.size() != second.size() || first.empty()) return {};
+  const double chances = std::log(static_cast<double>(first.size()));
+  Gap widest{.error = 1, .allowed = std::sqrt((allowed_errors * allowed_errors) + (2 * chances))};
+  for (std::size_t k = 0; k < first.size(); ++k) {
+    // The extra count keeps a rare event, seen by one run only, from looking significant.
+    const double spread = std::max(first[k] * (1 - first[k]), second[k] * (1 - second[k]));
+    const double error = std::sqrt((spread + resolution) * resolution) + rounding;
+    if (std::abs(first[k] - second[k]) * widest.error > std::abs(widest.difference) * error) {
+      widest.difference = first[k] - second[k];
+      widest.error = error;
+    }
+  }
+  return widest;
+}
+
+}  // namespace
+
+void rank_runs(std::vector<ComparedRun>& runs) {
+  std::ranges::stable_sort(runs, {}, [](const ComparedRun& run) {
+    return int{!run.converged()} + int{!run.inference};
+  });
+  std::vector<ComparedRun*> ranked;
+  for (ComparedRun& run : runs) {
+    if (run.converged()) ranked.push_back(&run);
+  }
+  std::ranges::stable_sort(ranked, {}, [](const ComparedRun* run) {
+    const int tier = int{!is_exact(*run)} + int{!claims_posterior(*run)};
+    return std::pair(tier, run->ess_per_second ? -*run->ess_per_second
+                                               : run->inference->result.seconds);
+  });
+  for (std::size_t k = 0; k < ranked.size(); ++k) ranked[k]->rank = static_cast<int>(k + 1);
+}
+
+ExactErrors errors_against(const ComparedRun& exact, const ComparedRun& run) {
+  const Result& result = run.inference->result;
+  ExactErrors errors{.energy = difference(result.energy, exact.inference->result.energy),
+                     .log_z = difference(result.log_z, exact.inference->result.log_z)};
+  if (!run.edge_agreement.empty() && run.edge_agreement.size() == exact.edge_agreement.size()) {
+    Moments squares;
+    for (std::size_t k = 0; k < run.edge_agreement.size(); ++k) {
+      squares.add(std::pow(run.edge_agreement[k] - exact.edge_agreement[k], 2));
+    }
+    errors.edges = std::sqrt(squares.mean());
+  }
+  return errors;
+}
+
+void check_agreement(const ComparedRun& first, const ComparedRun& second, Comparison& comparison) {
+  if (!claims_posterior(first) || !claims_posterior(second)) return;
+  ++comparison.checked_pairs;
+  const auto check = [&](const char* quantity, const Gap& gap) {
+    if (!gap.too_wide()) return;
+    comparison.disagreements.push_back(
+        {first.label, second.label, quantity, gap.difference, gap.error});
+  };
+  check("energy", gap_in(&Result::energy, &Result::energy_error, first, second));
+  check("log Z", gap_in(&Result::log_z, &Result::log_z_error, first, second));
+  check("an edge correlation",
+        widest_gap(first.edge_agreement, second.edge_agreement,
+                   resolution(first, static_cast<double>(first.edge_samples)) +
+                       resolution(second, static_cast<double>(second.edge_samples))));
+  // Aligned marginals depend on each run's own reference.
+  if (comparison.posed.problem.symmetry != Symmetry::None) return;
+  check("a marginal", widest_gap(first.inference->result.marginals.values(),
+                                 second.inference->result.marginals.values(),
+                                 resolution(first, infinity) + resolution(second, infinity)));
+}
+
+}  // namespace planted

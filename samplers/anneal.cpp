@@ -1,0 +1,113 @@
+// Simulated annealing: the most probable state.
+
+#include <algorithm>
+
+#include "planted/graph/energy.hpp"
+#include "planted/graph/spin_form.hpp"
+#include "planted/plugin/plugin.hpp"
+#include "samplers/thermal/cooling.hpp"
+#include "samplers/thermal/penalties.hpp"
+#include "samplers/thermal/schedule.hpp"
+
+namespace planted {
+namespace {
+
+/// Nearly half of a complete graph's edges are frustrated, which is too many to list.
+constexpr std::size_t largest_listed_complete_graph = 100;
+
+/// Moves single variables to better states until none has one.
+void descend(const FactorGraph& graph, Labels& state, const Monitor& monitor) {
+  constexpr int most_passes = 20;
+  constexpr double rounding = 1e-12;
+  std::vector<double> totals = state_totals(graph, state);
+  std::vector<LogWeight> weights(graph.max_states());
+  bool moved = true;
+  for (int pass = 0; moved && pass < most_passes; ++pass) {
+    moved = false;
+    for (Variable i = 0; i < graph.size(); ++i) {
+      if (i % 1024 == 0) monitor.throw_if_stopped();
+      local_log_weights(graph, state, totals, i, std::span(weights).first(graph.states(i)));
+      State best = state[i];
+      for (int next = 0; next < graph.states(i); ++next) {
+        const double gain = weights[next].log_ratio(weights[best]);
+        if (graph.field(i, next) != forbidden && gain > rounding * std::abs(weights[best].finite)) {
+          best = next;
+        }
+      }
+      if (best == state[i]) continue;
+      if (graph.all_pairs()) {
+        totals[state[i]] -= graph.all_pairs()->weights[i];
+        totals[best] += graph.all_pairs()->weights[i];
+      }
+      state[i] = best;
+      moved = true;
+    }
+  }
+}
+
+/// For a signed network: the edges whose ends go against their sign.
+void report_frustration(const FactorGraph& graph, Result& result) {
+  const auto form = spin_form(graph);
+  if (!form || graph.all_pairs()) return;
+  const bool listed = !graph.structure().complete || graph.size() <= largest_listed_complete_graph;
+  std::int64_t count = 0;
+  std::vector<std::pair<Variable, Variable>> edges;
+  for (Variable i = 0; i < graph.size(); ++i) {
+    form->couplings->for_each_in_row(i, [&](Variable j, double coupling) {
+      const int product = spin(result.estimate[i]) * spin(result.estimate[j]);
+      if (j < i || form->scale * coupling * product >= 0) return;
+      ++count;
+      if (listed) edges.emplace_back(i, j);
+    });
+  }
+  result.details.push_back({"frustrated", count});
+  if (listed) result.details.push_back({"frustrated_edges", std::move(edges)});
+}
+
+Result anneal_with(const FactorGraph& graph, const FactorGraph& softened, const Options& options) {
+  thermal::Cooled cooled = thermal::cool(graph, softened, options);
+  if (!cooled.interrupted) descend(graph, cooled.state, options.monitor);
+  Result result{.estimate = std::move(cooled.state),
+                .details = {{"restarts", std::int64_t{cooled.chains}},
+                            {"schedule_sweeps", static_cast<std::int64_t>(cooled.sweeps)}},
+                .converged = !cooled.interrupted,
+                .fixed_length = options.sweeps || options.steps,
+                .interrupted = cooled.interrupted,
+                .updates = cooled.updates,
+                .kernel = std::move(cooled.kernel)};
+  const LogWeight best = log_weight(graph, result.estimate);
+  if (best.violations > 0) {
+    result.converged = false;
+    result.advice = fmt::format(
+        "the best state found breaks {} of the hard constraints; try more sweeps", best.violations);
+  } else if (!graph.structure().infinite_couplings) {
+    result.best_energy = best.energy();
+  }
+  report_frustration(softened, result);
+  return result;
+}
+
+Result anneal(const Problem& problem, const Options& options) {
+  const FactorGraph& graph = problem.graph;
+  if (!graph.structure().hard_couplings) return anneal_with(graph, graph, options);
+  // A mild penalty lets chains cut through constraints, but may be worth paying.
+  const double largest_change = thermal::find_stiffness(graph).largest_change;
+  const double mild = largest_change > 0 ? 2 * largest_change : 1;
+  Result first = anneal_with(graph, thermal::soften(graph, mild), options);
+  if (first.converged || first.interrupted || largest_change == 0) return first;
+
+  Result second = anneal_with(graph, thermal::soften_faithfully(graph).graph, options);
+  second.updates += first.updates;
+  return second;
+}
+
+}  // namespace
+}  // namespace planted
+
+PLANTED_PLUGIN(registry) {
+  using namespace planted;
+  registry.add(Method{.name = "anneal",
+                      .summary = "Simulated annealing, for the most probable state",
+                      .kind = Method::Kind::Optimizer,
+                      .run = anneal});
+}

@@ -1,0 +1,130 @@
+// Parallel tempering: each chain is a ladder of replicas between β = 0 and the posterior.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "planted/inference/chain_runner.hpp"
+#include "planted/inference/diagnostics.hpp"
+#include "planted/plugin/plugin.hpp"
+#include "samplers/kernels/local_kernel.hpp"
+#include "samplers/thermal/exchange.hpp"
+#include "samplers/thermal/ladder.hpp"
+#include "samplers/thermal/penalties.hpp"
+
+namespace planted {
+namespace {
+
+using thermal::Exchange;
+using Ladders = std::span<Sampler* const>;
+
+constexpr std::size_t fewest_rungs = 8;
+constexpr std::size_t most_rungs = 256;
+constexpr std::uint64_t required_round_trips = 5;
+
+const Exchange& exchange(const Sampler* ladder) { return static_cast<const Exchange&>(*ladder); }
+
+/// Heat-bath, because at β = 0 one sweep of it forgets the state entirely.
+std::unique_ptr<Kernel> replica_kernel(const FactorGraph& graph, std::size_t replicas) {
+  return kernels::local_kernel(graph, {.rule = kernels::Rule::HeatBath,
+                                       .order = kernels::Order::Sweep,
+                                       .chains = static_cast<int>(replicas),
+                                       .varying_beta = true});
+}
+
+/// Enough for half of the swaps to succeed, rounded up to fill the lanes of a vector kernel.
+std::size_t rungs_for(const thermal::Barriers& barriers) {
+  const auto needed = static_cast<std::size_t>(
+      std::clamp<double>(std::ceil(barriers.total()) + 1, fewest_rungs, most_rungs));
+  return std::min(std::bit_ceil(needed), round_up(needed, Kernel::max_batch));
+}
+
+class Tempering final : public Kernel {
+ public:
+  Tempering(const Problem& problem, const Options& options)
+      : target_(thermal::soften_faithfully(problem.graph)) {
+    const thermal::Barriers barriers = thermal::survey_barriers(
+        *replica_kernel(target_.graph, 1), start_state(problem.graph, options, 0),
+        Rng(options.seed, Stream::Method), options.monitor);
+    const std::size_t rungs =
+        options.method.has("rungs") ? options.method.integer("rungs") : rungs_for(barriers);
+    require_memory(static_cast<double>(rungs * chain_count(options)) *
+                       static_cast<double>(problem.graph.size() * sizeof(State)),
+                   fmt::format("tempering on {} rungs", rungs));
+    first_ladder_ = barriers.even_ladder(rungs);
+    local_ = replica_kernel(target_.graph, rungs);
+  }
+
+  [[nodiscard]] std::string name() const override { return local_->name(); }
+  [[nodiscard]] std::uint64_t replicas() const override { return first_ladder_.size(); }
+  [[nodiscard]] double update_cost() const override { return local_->update_cost(); }
+
+  [[nodiscard]] std::unique_ptr<Sampler> start(int /*chains*/, Rng rng) const override {
+    return std::make_unique<Exchange>(*local_, target_.graph.size(), first_ladder_, target_.ceiling,
+                                      rng);
+  }
+
+  /// Without round trips, the cold replicas only trade the states that they started with.
+  [[nodiscard]] Refusal objection(Ladders ladders) const override {
+    for (const Sampler* ladder : ladders) {
+      if (exchange(ladder).round_trips() < required_round_trips) {
+        return fmt::format(
+"a ladder of {} rungs made {} round trips, and should make {}",
+            replicas(), exchange(ladder).round_trips(), required_round_trips);
+      }
+    }
+    return std::nullopt;
+  }
+
+  void report(Ladders ladders, Result& result) const override {
+    std::vector<double> betas(replicas());
+    std::vector<double> swap_rates(replicas() - 1);
+    std::int64_t round_trips = 0;
+    for (const Sampler* sampler : ladders) {
+      const Exchange& ladder = exchange(sampler);
+      for (std::size_t k = 0; k < betas.size(); ++k) betas[k] += ladder.betas()[k];
+      for (std::size_t k = 0; k < swap_rates.size(); ++k) swap_rates[k] += ladder.swap_rate(k);
+      round_trips += static_cast<std::int64_t>(ladder.round_trips());
+    }
+    for (double& beta : betas) beta /= static_cast<double>(ladders.size());
+    for (double& rate : swap_rates) rate /= static_cast<double>(ladders.size());
+    result.details.push_back({"rungs", static_cast<std::int64_t>(replicas())});
+    result.details.push_back({"round_trips", round_trips});
+    result.details.push_back({"betas", std::move(betas)});
+    result.details.push_back({"swap_rates", std::move(swap_rates)});
+    if (!result.interrupted) report_log_z(ladders, result);
+  }
+
+ private:
+  void report_log_z(Ladders ladders, Result& result) const {
+    Draws blocks;
+    for (const Sampler* ladder : ladders) {
+      blocks.push_back(exchange(ladder).stones().blocks());
+      if (exchange(ladder).broke_constraints() || blocks.back().empty()) return;
+    }
+    const Diagnostic log_ratio = diagnose_bounded(blocks);
+    result.log_z = thermal::log_state_count(target_.graph) + log_ratio.mean;
+    result.log_z_error = log_ratio.error;
+  }
+
+  thermal::Softened target_;
+  std::vector<double> first_ladder_;
+  std::unique_ptr<Kernel> local_;
+};
+
+}  // namespace
+}  // namespace planted
+
+PLANTED_PLUGIN(registry) {
+  using namespace planted;
+  registry.add(Method{
+      .name = "tempering",
+      .summary = "Parallel tempering on a ladder that tunes itself; also gives log Z",
+      .kind = Method::Kind::Sampler,
+      .options = {Parameter::integer("rungs", std::nullopt, {2, 4096},
+                                     "temperatures on the ladder; by default, what it needs")},
+      .refusal = kernels::refuse_infinite_couplings,
+      .run = sample_with([](const Problem& problem, const Options& options) {
+        return std::make_unique<Tempering>(problem, options);
+      })});
+}

@@ -1,0 +1,106 @@
+#include "samplers/thermal/penalties.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "planted/graph/builder.hpp"
+
+namespace planted::thermal {
+namespace {
+
+std::vector<double> field_of(const FactorGraph& graph, Variable i) {
+  std::vector<double> field(graph.states(i));
+  for (int state = 0; state < graph.states(i); ++state) field[state] = graph.field(i, state);
+  return field;
+}
+
+Table soften(const Table& table, double penalty) {
+  std::vector<double> entries(table.entries().begin(), table.entries().end());
+  std::replace(entries.begin(), entries.end(), forbidden, finite_range(entries).low - penalty);
+  return {table.rows(), table.columns(), std::move(entries)};
+}
+
+}  // namespace
+
+Interval finite_range(std::span<const double> log_weights) {
+  Interval range{.low = infinity, .high = -infinity};
+  for (const double value : log_weights) {
+    if (value != forbidden) range = {std::min(range.low, value), std::max(range.high, value)};
+  }
+  return range.low <= range.high ? range : Interval{};
+}
+
+Interval field_range(const FactorGraph& graph, Variable i) {
+  return graph.structure().has_fields ? finite_range(field_of(graph, i)) : Interval{};
+}
+
+EdgeRanges::EdgeRanges(const FactorGraph& graph) : first_table_(graph.tables().data()) {
+  for (const Table& table : graph.tables()) by_table_.push_back(finite_range(table.entries()));
+}
+
+Interval EdgeRanges::of(const Edge& edge) const {
+  const Interval range = by_table_[edge.table - first_table_];
+  const double one = edge.weight * range.low;
+  const double other = edge.weight * range.high;
+  return {std::min(one, other), std::max(one, other)};
+}
+
+Interval energy_bounds(const FactorGraph& graph) {
+  Interval bounds{.low = -graph.constant(), .high = -graph.constant()};
+  const auto add = [&](Interval term) { bounds = {bounds.low - term.high, bounds.high - term.low}; };
+  for (Variable i = 0; i < graph.size(); ++i) add(field_range(graph, i));
+  const EdgeRanges ranges(graph);
+  graph.for_each_edge([&](const Edge& edge) { add(ranges.of(edge)); });
+  if (const auto& all_pairs = graph.all_pairs()) {
+    double total = 0;
+    for (const double weight : all_pairs->weights) total += std::abs(weight);
+    const Interval range = finite_range(all_pairs->table.entries());
+    const double reach = std::max(-range.low, range.high) * total * total / 2;
+    add({-reach, reach});
+  }
+  return bounds;
+}
+
+FactorGraph soften(const FactorGraph& graph, double penalty) {
+  if (!graph.structure().hard_couplings) return graph;
+  constexpr double bytes_per_edge = 80;
+  require_memory(bytes_per_edge * static_cast<double>(graph.edge_count()),
+                 "turning the hard constraints into penalties");
+
+  std::vector<int> states(graph.size());
+  for (Variable i = 0; i < graph.size(); ++i) states[i] = graph.states(i);
+  GraphBuilder builder(states);
+  graph.for_each_edge([&](const Edge& edge) {
+    builder.add_edge(edge.from, edge.to, soften(*edge.table, penalty / edge.weight), edge.weight);
+  });
+  if (graph.structure().has_fields) {
+    for (Variable i = 0; i < graph.size(); ++i) builder.add_field(i, field_of(graph, i));
+  }
+  if (const auto& all_pairs = graph.all_pairs()) {
+    builder.all_pairs(all_pairs->table, all_pairs->weights);
+  }
+  return builder.add_constant(graph.constant()).build();
+}
+
+double log_state_count(const FactorGraph& graph) {
+  double total = 0;
+  for (Variable i = 0; i < graph.size(); ++i) {
+    int allowed = 0;
+    for (int state = 0; state < graph.states(i); ++state) {
+      allowed += int{graph.field(i, state) != forbidden};
+    }
+    total += std::log(allowed);
+  }
+  return total;
+}
+
+Softened soften_faithfully(const FactorGraph& graph) {
+  if (!graph.structure().hard_couplings) return {graph};
+  // All broken states together then weigh less than e^−margin of the worst allowed one.
+  constexpr double margin = 36;
+  const Interval bounds = energy_bounds(graph);
+  return {.graph = soften(graph, bounds.width() + log_state_count(graph) + margin),
+          .ceiling = bounds.high + (margin / 2)};
+}
+
+}  // namespace planted::thermal

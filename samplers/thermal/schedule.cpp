@@ -1,0 +1,84 @@
+#include "samplers/thermal/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "planted/core/statistics.hpp"
+#include "samplers/thermal/penalties.hpp"
+
+namespace planted::thermal {
+namespace {
+
+/// β times the stiffness at which variables move freely, and at which they hardly move.
+constexpr double melted = 0.5;
+constexpr double solid = 10;
+
+/// The end of the run freezes the weakest terms too, down to a millionth of the typical ones.
+constexpr double quench_share = 0.05;
+constexpr double deepest_quench = 1e6;
+
+double geometric(double from, double to, double share) { return from * std::pow(to / from, share); }
+
+/// Zero stands for no term at all.
+double weaker(double one, double other) {
+  return one == 0 || other == 0 ? one + other : std::min(one, other);
+}
+
+/// The most by which the all-pairs term can change with one variable.
+double all_pairs_change(const FactorGraph& graph) {
+  if (!graph.all_pairs()) return 0;
+  double total = 0;
+  double largest = 0;
+  for (const double weight : graph.all_pairs()->weights) {
+    total += std::abs(weight);
+    largest = std::max(largest, std::abs(weight));
+  }
+  return finite_range(graph.all_pairs()->table.entries()).width() * total * largest;
+}
+
+}  // namespace
+
+Stiffness find_stiffness(const FactorGraph& graph) {
+  const EdgeRanges ranges(graph);
+  Stiffness result;
+  Moments squares;
+  Moments logarithms;
+  for (Variable i = 0; i < graph.size(); ++i) {
+    double square = 0;
+    double change = 0;
+    const auto add = [&](Interval term) {
+      square += term.width() * term.width() / 4;
+      change += term.width();
+      result.weakest_term = weaker(result.weakest_term, term.width() / 2);
+    };
+    add(field_range(graph, i));
+    graph.for_each_neighbor(i, [&](const Edge& edge) { add(ranges.of(edge)); });
+    if (square == 0) continue;
+    squares.add(square);
+    logarithms.add(std::log(square) / 2);
+    result.largest_change = std::max(result.largest_change, change);
+  }
+  result.largest_change += all_pairs_change(graph);
+  if (squares.count() > 0) {
+    result.root_mean_square = std::sqrt(squares.mean());
+    result.typical = std::exp(logarithms.mean());
+  }
+  return result;
+}
+
+Schedule::Schedule(const Stiffness& original, const Stiffness& softened) {
+  const bool held = softened.typical > 0;
+  if (!held && softened.largest_change == 0) return;
+  hot_ = melted / (held ? softened.root_mean_square : softened.largest_change);
+  cold_ = solid / (held ? weaker(original.typical, softened.typical) : softened.largest_change);
+  const double weakest = weaker(original.weakest_term, softened.weakest_term);
+  frozen_ = std::clamp(solid / weakest, cold_, cold_ * deepest_quench);
+}
+
+double Schedule::beta(double fraction) const {
+  const double cooling = 1 - quench_share;
+  if (fraction <= cooling) return geometric(hot_, cold_, fraction / cooling);
+  return geometric(cold_, frozen_, (fraction - cooling) / quench_share);
+}
+
+}  // namespace planted::thermal

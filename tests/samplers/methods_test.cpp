@@ -1,0 +1,196 @@
+// What tempering, cluster and anneal promise beyond the conformance suite.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "planted/core/statistics.hpp"
+#include "planted/graph/energy.hpp"
+#include "planted/inference/diagnostics.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/enumeration.hpp"
+#include "tests/support/fixtures.hpp"
+
+using namespace planted;
+using namespace planted::testing;
+
+namespace {
+
+Result run(const std::string& method, const FactorGraph& graph,
+           std::optional<std::uint64_t> sweeps = {}, std::uint64_t seed = 1) {
+  return infer(registry(), plain(graph), request(method, sweeps, seed)).result;
+}
+
+template <class T>
+T detail(const Result& result, const std::string& name) {
+  const auto found = std::ranges::find(result.details, name, &Detail::name);
+  REQUIRE(found != result.details.end());
+  return std::get<T>(found->value);
+}
+
+Matrix torus(Variable side) {
+  std::vector<SymmetricMatrix::Entry> entries;
+  for (Variable i = 0; i < side * side; ++i) {
+    entries.push_back({i, (i / side * side) + ((i + 1) % side), 1});
+    entries.push_back({i, (i + side) % (side * side), 1});
+  }
+  return matrix(std::size_t{side} * side, entries);
+}
+
+/// Random tables, of which a fifth of the entries are forbidden. The state 0 0 0 … stays allowed.
+FactorGraph constrained_tables(Variable n, Rng& rng) {
+  GraphBuilder builder(n, 3);
+  for (Variable i = 0; i < n; ++i) {
+    for (const Variable j : {(i + 1) % n, (i + 2) % n}) {
+      std::vector<double> entries(9);
+      for (int k = 1; k < 9; ++k) entries[k] = rng.chance(0.2) ? forbidden : rng.normal();
+      builder.add_edge(i, j, Table(3, 3, entries), 0.01 + rng.uniform());
+    }
+  }
+  return builder.build();
+}
+
+/// The size of the magnetisation along one chain.
+struct Magnetization final : Observer {
+  void begin(int /*chains*/, std::uint64_t /*records*/) override {}
+  void observe(const Snapshot& snapshot) override {
+    if (!snapshot.kept) return;
+    double total = 0;
+    for (std::size_t position = 0; position < snapshot.states.positions; ++position) {
+      if (snapshot.states.variable(position) == no_variable) continue;
+      total += spin(snapshot.states.at(position, 0));
+    }
+    draws[0].push_back(std::abs(total));
+  }
+
+  Draws draws{1};
+};
+
+}  // namespace
+
+TEST_CASE("tempering's error of log Z is calibrated") {
+  constexpr int glasses = 150;
+  Rng rng(11, Stream::Instance);
+  Moments scores;
+  for (int k = 0; k < glasses; ++k) {
+    const FactorGraph graph = spin_glass(11, 0.5, 1, 0.3, rng);
+    const Result result = run("tempering", graph, 400, k);
+    scores.add((result.log_z.value() - Enumeration(graph).log_z) / result.log_z_error.value());
+  }
+  CHECK(std::abs(scores.mean()) < allowed_errors / std::sqrt(glasses));
+  CHECK(std::abs(scores.deviation() - 1) < allowed_errors / std::sqrt(2 * glasses));
+}
+
+TEST_CASE("tempering's log Z holds under pins, constraints and extreme couplings") {
+  Rng rng(12, Stream::Instance);
+  const std::array graphs{
+      random_tables(7, 4, 0.5, rng).pinned(std::array{Pin{0, 1}, Pin{4, 0}}),
+      spin_glass(10, 0.5, 1, 0.5, rng).pinned(std::array{Pin{2, 1}}),
+      constrained_tables(7, rng),
+      GraphBuilder(3, 3).couple(clique(3), 1, Table::potts(3, forbidden)).build(),
+      spin_graph(matrix(2, {{0, 1, 1}}), 1000),
+      spin_graph(ring(12), 50, std::vector(12, 0.01))};
+  for (const FactorGraph& graph : graphs) {
+    const Result result = run("tempering", graph, 3000);
+    CHECK(result.log_z_error.value() < 0.1);
+    CHECK(std::abs(*result.log_z - Enumeration(graph).log_z) < allowed_errors * *result.log_z_error);
+  }
+}
+
+TEST_CASE("the ladder evens out its swap rates") {
+  const Result result = run("tempering:rungs=24", spin_graph(torus(12), 0.8), 1000);
+  const auto rates = detail<std::vector<double>>(result, "swap_rates");
+  const auto betas = detail<std::vector<double>>(result, "betas");
+  CHECK(betas.size() == 24);
+  CHECK(betas.front() == 0);
+  CHECK(betas.back() == 1);
+  CHECK(std::ranges::is_sorted(betas));
+  CHECK(std::ranges::max(rates) < 1.3 * std::ranges::min(rates));
+  CHECK(detail<std::int64_t>(result, "round_trips") > 0);
+}
+
+TEST_CASE("tempering without round trips has not converged") {
+  const Result result = run("tempering:rungs=2", spin_graph(torus(20), 0.25), 3000);
+  CHECK(result.chains->r_hat.value() < 1.01);
+  CHECK(detail<std::int64_t>(result, "round_trips") == 0);
+  CHECK_FALSE(result.converged);
+  CHECK_THAT(result.advice, ContainsSubstring("round trips"));
+}
+
+TEST_CASE("cluster moves beat critical slowing down") {
+  const FactorGraph critical = spin_graph(torus(24), std::log(1 + std::sqrt(2)) / 2);
+  const auto magnetization = [&](const std::string& method) {
+    Magnetization observer;
+    Request how = request(method, 8000);
+    how.options.chains = 1;
+    how.options.observers = {&observer};
+    infer(registry(), plain(critical), how);
+    return diagnose(observer.draws);
+  };
+  const Diagnostic clusters = magnetization("cluster");
+  const Diagnostic sites = magnetization("heat-bath");
+  CHECK(clusters.ess.value() > 4 * sites.ess.value());
+  CHECK(std::abs(clusters.mean - sites.mean) <
+        allowed_errors * std::hypot(*clusters.error, *sites.error));
+}
+
+TEST_CASE("cluster refuses what has no bonds") {
+  Rng rng(13, Stream::Instance);
+  const FactorGraph repulsive = GraphBuilder(3, 3).couple(ring(3), 1, Table::potts(3, -1)).build();
+  const FactorGraph all_pairs = GraphBuilder(3, 2).all_pairs(Table::spins()).build();
+  CHECK_THROWS_WITH(run("cluster", repulsive), ContainsSubstring("ferromagnetic"));
+  CHECK_THROWS_WITH(run("cluster", random_tables(6, 4, 1, rng)), ContainsSubstring("Potts"));
+  CHECK_THROWS_WITH(run("cluster", all_pairs), ContainsSubstring("all-pairs"));
+}
+
+TEST_CASE("annealing finds the ground state at any scale") {
+  Rng rng(14, Stream::Instance);
+  std::vector<FactorGraph> graphs;
+  for (const double scale : {1e-6, 1.0, 1e6}) {
+    graphs.push_back(spin_glass(14, 0.5, scale, scale / 3, rng));
+  }
+  for (int k = 0; k < 5; ++k) {
+    graphs.push_back(random_tables(8, 4, 0.5, rng).pinned(std::array{Pin{3, 1}}));
+    graphs.push_back(constrained_tables(8, rng));
+  }
+  GraphBuilder mixed(14, 2);
+  for (Variable i = 0; i < 14; ++i) {
+    for (Variable j = 0; j < i; ++j) mixed.add_edge(i, j, Table::spins(), rng.normal());
+  }
+  graphs.push_back(mixed.add_edge(0, 1, Table::spins(), 1e5).build());
+  graphs.push_back(GraphBuilder(9, 3).all_pairs(Table::potts(3, -1)).build());
+  graphs.push_back(spin_graph(matrix(1, {}), 1));
+
+  for (const FactorGraph& graph : graphs) {
+    const Result result = run("anneal", graph);
+    CHECK(result.converged);
+    CHECK(result.best_energy.value() == energy(graph, result.estimate));
+    CHECK(*result.best_energy == Approx(std::ranges::min(Enumeration(graph).energies)));
+  }
+}
+
+TEST_CASE("annealing reports frustrated edges, and constraints that it cannot meet") {
+  const Matrix triangle = matrix(4, {{0, 1, 2}, {1, 2, 2}, {0, 2, -1}, {2, 3, -1}});
+  const Result signed_network = run("anneal", spin_graph(triangle, 1));
+  using Edges = std::vector<std::pair<Variable, Variable>>;
+  CHECK(detail<std::int64_t>(signed_network, "frustrated") == 1);
+  CHECK(detail<Edges>(signed_network, "frustrated_edges") == Edges{{0, 2}});
+
+  const Result impossible =
+      run("anneal", GraphBuilder(4, 3).couple(clique(4), 1, Table::potts(3, forbidden)).build());
+  CHECK_FALSE(impossible.converged);
+  CHECK_FALSE(impossible.best_energy);
+  CHECK_THAT(impossible.advice, ContainsSubstring("breaks 1 "));
+}
+
+TEST_CASE("annealing does the work that it is given, at any number of threads") {
+  Rng rng(15, Stream::Instance);
+  const Instance glass = plain(spin_glass(200, 0.05, 1, 0, rng));
+  Request how = request("anneal", 37);
+  how.options.chains = 70;
+  how.threads = 1;
+  const Result one = infer(registry(), glass, how).result;
+  how.threads = 2;
+  CHECK(one.updates == 200 * 37 * 70);
+  CHECK(one.estimate == infer(registry(), glass, how).result.estimate);
+}

@@ -35,6 +35,7 @@ add_subdirectory(models)
 add_subdirectory(samplers)
 planted_write_builtin_registry()
 add_subdirectory(apps)
+include(Install)
 
 if(PLANTED_TESTS)
   enable_testing()

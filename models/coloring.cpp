@@ -42,8 +42,8 @@ static Problem posterior(const Parameters& p, const Observation& data) {
 PLANTED_PLUGIN(registry) {
   const ParameterTable parameters = {
       Parameter::integer("n", 1000, {1, max_variables}, "number of nodes").generator_only(),
-      Parameter::integer("q", 3, {2, 1000}, "number of colours"),
-      Parameter::real("c", 6, {0, infinity}, "mean degree").generator_only()};
+      Parameter::integer("q", 5, {2, 1000}, "number of colours"),
+      Parameter::real("c", 20, {0, infinity}, "mean degree").generator_only()};
   registry.add(Model{.name = "coloring",
                      .summary = "a random graph that respects a hidden colouring",
                      .parameters = parameters,

@@ -26,3 +26,11 @@ endforeach()
 # Only `./run fuzz` links the harness; compiling it here keeps it from rotting.
 add_library(fuzz_readers OBJECT fuzz/readers.cpp)
 target_link_libraries(fuzz_readers PRIVATE planted)
+
+include(PlantedAddPlugin)
+planted_add_plugin(faulty_plugin apps/cli/faulty_plugin.cpp)
+
+# A test builds the tutorials against the installed package; this target shows them to clang-tidy.
+file(GLOB tutorials CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.cpp)
+add_library(tutorials OBJECT EXCLUDE_FROM_ALL ${tutorials})
+target_link_libraries(tutorials PRIVATE planted)

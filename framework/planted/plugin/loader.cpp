@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <set>
-#include <sstream>
 
+#include "planted/core/text.hpp"
 #include "planted/plugin/plugin.hpp"
 
 namespace planted {
@@ -126,8 +126,7 @@ void load_plugin(Registry& registry, const fs::path& file) {
 
 std::vector<fs::path> plugins_on_path(std::string_view list) {
   std::vector<fs::path> files;
-  std::istringstream entries{std::string(list)};
-  for (std::string entry; std::getline(entries, entry, ':');) {
+  for (const std::string& entry : split(list, ':')) {
     if (entry.empty()) continue;
     if (entry != "." && entry.find('/') == std::string::npos) {
       throw PluginError("{}: '{}' is a bare name; give its path, such as ./{}", path_variable,

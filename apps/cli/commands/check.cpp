@@ -1,0 +1,47 @@
+#include "planted/study/check.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "apps/cli/command.hpp"
+
+namespace planted::cli {
+namespace {
+
+std::string report_text(const CheckReport& report) {
+  std::string text =
+      fmt::format("{} {}, seed {}\n", report.model, report.parameters.to_text(), report.seed);
+  for (const Finding& finding : report.findings) {
+    const bool failed = finding.status == Finding::Status::Failed;
+    text += fmt::format("  {:<8} {:<10} {}\n", failed ? "FAILED" : to_text(finding.status),
+                        finding.name, finding.message);
+  }
+  return text;
+}
+
+Exit run(const Call& call) {
+  if (call.words.empty()) throw InputError("name a model to check; `planted models` lists them");
+  const CheckReport report =
+      check_model(call.registry, {.model = call.words.front(),
+                                  .parameters = parse_assignments(std::span(call.words).subspan(1)),
+                                  .seed = make_request(call.flags).options.seed,
+                                  .monitor = call.monitor});
+  call.print(call.json ? json_text(to_json(report)) + "\n" : report_text(report));
+  return report.passed() ? Exit::Done : Exit::Failed;
+}
+
+}  // namespace
+
+Command check_command() {
+  const auto setting = [](const char* name) {
+    return find_parameter(run_settings(), name, "a run");
+  };
+  return {
+      .name = "check",
+      .summary = "Test whether a model's generator, posterior and symmetry agree",
+      .words = "MODEL [key=value…]",
+      .flags = {setting("seed"), setting("threads")},
+      .examples = {"planted check sbm q=3", "planted check lattice --plugin build/liblattice.so"},
+      .run = run};
+}
+
+}  // namespace planted::cli

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(my_plugins CXX)
+
+find_package(planted REQUIRED)
+planted_add_plugin(lattice lattice.cpp)
+planted_add_plugin(barker barker.cpp)

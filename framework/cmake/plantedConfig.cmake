@@ -1,0 +1,6 @@
+# find_package(planted) gives the target planted::planted and the function planted_add_plugin.
+include(CMakeFindDependencyMacro)
+find_dependency(fmt CONFIG)
+
+include(${CMAKE_CURRENT_LIST_DIR}/plantedTargets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/PlantedAddPlugin.cmake)

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "planted/study/check.hpp"
+#include "planted/study/infer.hpp"
+
+namespace planted::checks {
+
+/// Statistical checks fail beyond this many standard errors.
+inline constexpr double allowed_errors = 6;
+
+/// A model at fixed parameters, as a source of instances.
+class Subject {
+ public:
+  /// Unless the request gives the size, a large default is reduced.
+  Subject(const Registry& registry, const CheckRequest& request);
+
+  /// The same model at the largest size whose states can be listed, if it has one.
+  [[nodiscard]] std::optional<Subject> enumerable() const;
+
+  /// The index-th instance. A model without a generator is given small random data.
+  [[nodiscard]] Instance draw(std::uint64_t index) const;
+  [[nodiscard]] Problem posterior(const Instance& instance) const;
+
+  /// A short run of fixed length on the index-th instance.
+  [[nodiscard]] Request run(const std::string& method, std::uint64_t index) const;
+
+  [[nodiscard]] const Registry& registry() const { return *registry_; }
+  [[nodiscard]] const Model& model() const { return *model_; }
+  [[nodiscard]] const Monitor& monitor() const { return request_.monitor; }
+
+ private:
+  [[nodiscard]] std::uint64_t seed(std::uint64_t index) const;
+  [[nodiscard]] Subject with(const std::string& name, std::int64_t value) const;
+  [[nodiscard]] std::optional<Instance> try_draw() const;
+  void find_size_parameter(const Instance& instance);
+
+  const Registry* registry_;
+  const Model* model_;
+  CheckRequest request_;
+  const Parameter* size_parameter_ = nullptr;
+};
+
+/// The base-2 logarithm of the number of states that is quick to list.
+inline constexpr double enumerable_bits = 16;
+
+/// The truth must look like a sample from the posterior of its own data.
+Finding check_nishimori(const Subject& subject);
+
+/// Every sampler must agree with `exact` on small instances.
+Finding check_samplers(const Subject& subject);
+
+}  // namespace planted::checks

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "samplers/kernels/local_kernel.hpp"
+#include "samplers/kernels/states/layout.hpp"
+#include "samplers/kernels/vector_rng.hpp"
+
+namespace planted::kernels::states {
+
+/// Everything that the vector code reads and changes for one batch of chains.
+struct Batch {
+  const StateForm& form;
+  const Layout& layout;
+  const LocalDynamics& dynamics;
+  int chains = 0;
+  std::size_t lanes = 0;  ///< at least `chains`
+
+  Rng site_rng;
+  VectorRngState lane_rng;
+
+  /// position × lanes + chain. Past the last position lies a padding state that equals no other.
+  Buffer<std::uint8_t> states;
+  Buffer<float> betas;  ///< per lane
+
+  /// state × lanes + chain: the sum of u over the sites in that state. For a Potts term they are
+  /// all shifted by one amount, which only differences feel and which keeps them small.
+  Buffer<float> totals;
+
+  /// Per chain, the sum over edges of weight × shape.
+  std::vector<double> coupling_sums;
+  std::uint64_t accepted = 0;
+
+  Buffer<std::int32_t> cache;  ///< the dense engine's own
+};
+
+/// One way to fill vectors with updates.
+struct Engine {
+  const char* name;
+
+  /// Called when the states were set from outside, before anything else.
+  void (*restart)(Batch&);
+
+  /// Makes updates first … first + count − 1 of a sweep. It keeps `totals` up to date, and
+  /// `coupling_sums` if the form is integral.
+  void (*advance)(Batch&, std::size_t first, std::size_t count);
+
+  /// Sets `coupling_sums`.
+  void (*measure)(Batch&);
+};
+
+/// The floats in a vector of the instruction set in use; 1 if it has no vectors, and no engines.
+std::size_t vector_lanes();
+
+/// Sparse graphs: a vector holds one site of several chains.
+Engine chain_lanes_engine();
+
+/// Sparse graphs, whole sweeps: a vector holds a row of sites of one chain.
+Engine site_lanes_engine();
+
+/// Dense graphs: a vector holds the coming updates of one chain, whose local sums are cached.
+Engine dense_engine();
+
+}  // namespace planted::kernels::states

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "samplers/kernels/local_kernel.hpp"
+
+namespace planted::kernels {
+
+/// What the lanes of a vector hold on a sparse graph. Sites need whole sweeps in a fixed order.
+enum class StateLanes : std::uint8_t { Fastest, Chains, Sites };
+
+/// Vector code for up to 255 states, where all edges share one table that is finite or a Potts
+/// table, with any fields and all-pairs term. Null for any other graph.
+std::unique_ptr<Kernel> state_kernel(const FactorGraph& graph, const LocalDynamics& dynamics,
+                                     StateLanes lanes = StateLanes::Fastest);
+
+}  // namespace planted::kernels

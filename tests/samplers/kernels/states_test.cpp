@@ -1,0 +1,237 @@
+#include <cmath>
+#include <numeric>
+
+#include "planted/core/instruction_set.hpp"
+#include "planted/graph/energy.hpp"
+#include "samplers/kernels/states/state_kernel.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/enumeration.hpp"
+#include "tests/support/fixtures.hpp"
+#include "tests/support/kernel_checks.hpp"
+
+namespace planted::kernels {
+namespace {
+
+using namespace testing;
+
+enum class Kind : std::uint8_t { Potts, Product, General, Differ, Agree };
+enum class Weights : std::uint8_t { Equal, Signs, Real, Dense };
+
+struct Recipe {
+  std::size_t n = 0;
+  int q = 0;
+  Kind coupling = Kind::Potts;
+  Weights weights = Weights::Equal;
+  std::optional<Kind> all_pairs;
+  bool extras = false;  ///< fields, a forbidden state, a pin and unequal u
+  double density = 0.4;
+};
+
+Table random_table(Kind kind, int q, double size, Rng& rng) {
+  if (kind == Kind::Potts) return Table::potts(q, size + 0.2, 0.2);
+  if (kind == Kind::Differ) return Table::potts(q, forbidden, 0.3);
+  if (kind == Kind::Agree) return Table::potts(q, 0.3, forbidden);
+  std::vector<double> values(q);
+  for (double& value : values) value = (2 * rng.uniform()) - 1;
+  if (kind == Kind::Product) return Table::product(values, size);
+  std::vector<double> entries;
+  for (int a = 0; a < q; ++a) {
+    for (int b = 0; b < q; ++b) entries.push_back(size * values[(a + b) % q]);
+  }
+  return {q, q, entries};
+}
+
+Matrix random_weights(const Recipe& recipe, Rng& rng) {
+  if (recipe.weights == Weights::Dense) {
+    const Rng rows = rng.split(1);
+    return SymmetricMatrix::dense(
+        recipe.n, [&](Variable i, std::span<float> row) { rows.split(i).fill_normal(row, 0.8); });
+  }
+  std::vector<SymmetricMatrix::Entry> entries;
+  for (Variable i = 0; i < recipe.n; ++i) {
+    for (Variable j = 0; j < i; ++j) {
+      if (i != 1 && !rng.chance(recipe.density)) continue;
+      const double sign = recipe.weights == Weights::Signs && rng.coin() ? -1 : 1;
+      entries.push_back({i, j, recipe.weights == Weights::Real ? 0.8 * rng.normal() : sign});
+    }
+  }
+  return matrix(recipe.n, entries);
+}
+
+FactorGraph make(const Recipe& recipe) {
+  Rng rng(recipe.n, Stream::Instance);
+  GraphBuilder builder(recipe.n, recipe.q);
+  builder.couple(random_weights(recipe, rng), 0.9, random_table(recipe.coupling, recipe.q, 1, rng));
+  builder.add_constant(1.5);
+  std::vector<double> u(recipe.n, 1);
+  for (Variable i = 0; recipe.extras && i < recipe.n; ++i) {
+    u[i] = 0.5 + rng.uniform();
+    std::vector<double> field(recipe.q);
+    for (double& entry : field) entry = 0.5 * rng.normal();
+    if (i == 1 && recipe.q > 2) field[0] = forbidden;
+    builder.add_field(i, field);
+  }
+  if (recipe.all_pairs) builder.all_pairs(random_table(*recipe.all_pairs, recipe.q, -0.7, rng), u);
+  const FactorGraph graph = builder.build();
+  const Pin pin{static_cast<Variable>(recipe.n - 1), 1};
+  return recipe.extras && recipe.n > 2 ? graph.pinned({&pin, 1}) : graph;
+}
+
+using KernelCheck = std::function<void(const Kernel&, const LocalDynamics&)>;
+
+/// Every instruction set, rule, order and way to fill the lanes.
+void for_each_kernel(const FactorGraph& graph, int chains, const KernelCheck& check) {
+  for_each_instruction_set([&] {
+    for (const Rule rule : {Rule::HeatBath, Rule::Metropolis}) {
+      for (const auto& [order, lanes] : {std::pair(Order::Random, StateLanes::Chains),
+                                         {Order::Sweep, StateLanes::Chains},
+                                         {Order::Sweep, StateLanes::Sites}}) {
+        if (lanes == StateLanes::Sites && graph.structure().complete) continue;
+        const LocalDynamics dynamics{.rule = rule, .order = order, .chains = chains};
+        const auto kernel = state_kernel(graph, dynamics, lanes);
+        if (instruction_set() == "SCALAR") {
+          REQUIRE_FALSE(kernel);
+          continue;
+        }
+        REQUIRE(kernel);
+        CAPTURE(kernel->name(), rule, order, chains);
+        check(*kernel, dynamics);
+      }
+    }
+  });
+}
+
+/// Enough sweeps for Metropolis, which finds a likely state among q only by trying them.
+int gap(const LocalDynamics& dynamics, int q) {
+  return dynamics.rule == Rule::HeatBath ? 8 : 12 + q;
+}
+
+TEST_CASE("every q-state kernel draws the enumerated distribution") {
+  const std::vector<Recipe> recipes = {{6, 2, Kind::Potts, Weights::Equal, Kind::Potts},
+                                       {5, 2, Kind::Potts, Weights::Real, Kind::General, true},
+                                       {5, 3, Kind::Potts, Weights::Signs, {}},
+                                       {4, 4, Kind::Potts, Weights::Equal, Kind::Potts, true},
+                                       {3, 5, Kind::Potts, Weights::Real, {}},
+                                       {3, 7, Kind::Potts, Weights::Real, Kind::Potts},
+                                       {2, 50, Kind::Potts, Weights::Equal, Kind::Potts, true},
+                                       {4, 4, Kind::Differ, Weights::Equal, Kind::Potts, true},
+                                       {3, 6, Kind::Differ, Weights::Equal, {}},
+                                       {4, 3, Kind::Product, Weights::Real, Kind::Product, true},
+                                       {3, 6, Kind::General, Weights::Signs, Kind::General},
+                                       {5, 3, Kind::Product, Weights::Dense, Kind::Product, true},
+                                       {5, 2, Kind::Potts, Weights::Dense, Kind::Potts},
+                                       {3, 6, Kind::General, Weights::Dense, {}}};
+  const auto index = GENERATE_COPY(range<std::size_t>(0, recipes.size()));
+  CAPTURE(index);
+  const FactorGraph graph = make(recipes[index]);
+  const int chains = std::array{19, 1, 64, 8}[(index + 2) % 4];
+  for_each_kernel(graph, chains, [&](const Kernel& kernel, const LocalDynamics& dynamics) {
+    const Trial trial{.chains = chains, .samples = 3000, .gap = gap(dynamics, recipes[index].q)};
+    CHECK(distribution_p_value(graph, kernel, trial) > significance);
+  });
+}
+
+TEST_CASE("chains have their own beta and their own random numbers") {
+  const FactorGraph graph =
+      make(GENERATE(Recipe{4, 3, Kind::Potts, Weights::Equal, Kind::Potts, true},
+                    Recipe{3, 4, Kind::Differ, Weights::Equal, Kind::Potts, true},
+                    Recipe{4, 3, Kind::Product, Weights::Dense, Kind::Product, true}));
+  for_each_kernel(graph, 24, [&](const Kernel& kernel, const LocalDynamics&) {
+    CHECK(distribution_p_value(graph, kernel, {24, {0, 0.5, 1.2}, 4000, 16}) > significance);
+    CHECK(independence_p_value(graph, kernel, {24, {}, 2000, 16}) > significance);
+  });
+}
+
+TEST_CASE("the test of the distribution notices a wrong all-pairs term") {
+  Recipe recipe{6, 2, Kind::Potts, Weights::Equal, Kind::Potts};
+  const FactorGraph graph = make(recipe);
+  recipe.all_pairs.reset();
+  for_each_kernel(make(recipe), 8, [&](const Kernel& kernel, const LocalDynamics&) {
+    CHECK(distribution_p_value(graph, kernel, {.samples = 1000}) < significance);
+  });
+}
+
+// Updating a full row at once would make the size of a group swing ever wider.
+TEST_CASE("full rows of sites feel each other through the all-pairs term") {
+  constexpr int n = 37;
+  constexpr double repulsion = 0.3;
+  const FactorGraph graph = GraphBuilder(n, 2).all_pairs(Table::potts(2, 0, repulsion)).build();
+  std::vector<double> law(n + 1);
+  for (int k = 0; k <= n; ++k) {
+    law[k] = std::exp((repulsion * k * (n - k)) - std::lgamma(k + 1) - std::lgamma(n - k + 1));
+  }
+  const double total = std::reduce(law.begin(), law.end());
+  for (double& probability : law) probability /= total;
+  for_each_kernel(graph, 8, [&](const Kernel& kernel, const LocalDynamics&) {
+    std::vector<double> counts(n + 1);
+    for_each_sample(graph, kernel, {.samples = 2000, .gap = 3},
+                    [&](const auto& states, const auto&) {
+                      for (const Labels& state : states)
+                        ++counts[std::reduce(state.begin(), state.end())];
+                    });
+    CHECK(goodness_of_fit(counts, law) > significance);
+  });
+}
+
+TEST_CASE("energies are those of the states, on graphs of many rows") {
+  const FactorGraph graph =
+      make(GENERATE(Recipe{150, 4, Kind::Potts, Weights::Equal, Kind::Potts, false, 0.05},
+                    Recipe{150, 12, Kind::Potts, Weights::Signs, Kind::Potts, true, 0.05},
+                    Recipe{70, 9, Kind::Differ, Weights::Equal, Kind::Potts, false, 0.05},
+                    Recipe{70, 3, Kind::Agree, Weights::Equal, {}, false, 0.1},
+                    Recipe{70, 3, Kind::General, Weights::Real, Kind::Product, true, 0.1},
+                    Recipe{70, 3, Kind::Product, Weights::Dense, Kind::Product, true},
+                    Recipe{37, 5, Kind::Potts, Weights::Dense, {}}));
+  for_each_kernel(graph, 19, [&](const Kernel& kernel, const LocalDynamics&) {
+    CHECK(worst_energy_error(graph, kernel, {.chains = 19, .samples = 100, .gap = 1}) < 1e-5);
+  });
+}
+
+TEST_CASE("a start that breaks hard constraints sheds them, and never gains one") {
+  const Recipe recipe{60, GENERATE(5, 8), Kind::Differ, Weights::Equal, Kind::Potts, true, 0.04};
+  const FactorGraph graph = make(recipe);
+  const double beta = GENERATE(0.0, 1.0);
+  for_each_kernel(graph, 1, [&](const Kernel& kernel, const LocalDynamics&) {
+    Labels state(graph.size(), 1);
+    const auto sampler = kernel.start(1, Rng(1, Stream::Chains));
+    sampler->set_state(0, state);
+    sampler->set_beta(0, beta);
+    long violations = log_weight(graph, state).violations;
+    for (int sweep = 0; sweep < 60; ++sweep) {
+      sampler->advance(graph.size());
+      sampler->states().read(0, state);
+      REQUIRE(log_weight(graph, state).violations <= violations);
+      violations = log_weight(graph, state).violations;
+    }
+    CHECK(violations == 0);
+  });
+}
+
+TEST_CASE("accepted counts the updates that changed a state") {
+  const FactorGraph graph = make({40, 3, Kind::Potts, GENERATE(Weights::Equal, Weights::Dense)});
+  for_each_kernel(graph, 1, [&](const Kernel& kernel, const LocalDynamics&) {
+    const auto sampler = kernel.start(1, Rng(1, Stream::Chains));
+    Labels state(graph.size());
+    sampler->set_state(0, state);
+    std::uint64_t changes = 0;
+    for (int step = 0; step < 100; ++step) {
+      const Labels before = state;
+      sampler->advance(kernel.single_steps() ? 1 : graph.size());
+      sampler->states().read(0, state);
+      for (Variable i = 0; i < graph.size(); ++i) changes += state[i] != before[i] ? 1 : 0;
+    }
+    CHECK(sampler->accepted() == changes);
+  });
+}
+
+TEST_CASE("graphs that single precision or one table cannot describe are left alone") {
+  Rng rng(1, Stream::Instance);
+  CHECK_FALSE(state_kernel(random_tables(5, 4, 0.8, rng), {}));
+  CHECK_FALSE(
+      state_kernel(GraphBuilder(4, 3).couple(ring(4), 1e9, Table::potts(3, 1)).build(), {}));
+  CHECK_FALSE(
+      state_kernel(GraphBuilder(4, 300).couple(ring(4), 1, Table::potts(300, 1)).build(), {}));
+}
+
+}  // namespace
+}  // namespace planted::kernels

@@ -71,6 +71,14 @@ pid_t start_gnuplot(const Spool& input, const Spool& output, const Spool& errors
   return child;
 }
 
+constexpr std::array<const char*, 3> extensions{".svg", ".csv", ".gp"};
+
+bool is_ours(const std::string& stem, const std::filesystem::path& folder) {
+  const std::filesystem::path script = folder / (stem + ".gp");
+  return std::filesystem::is_regular_file(script) &&
+         read_file(script).starts_with(script_signature);
+}
+
 }  // namespace
 
 void require_gnuplot() { render_svg({}); }
@@ -94,12 +102,31 @@ std::string render_svg(const Figure& figure) {
 }
 
 std::string write_figure(const Figure& figure, const std::filesystem::path& folder) {
+  require_figure_files(figure.name, folder);
   std::string svg = render_svg(figure);
   const std::string stem = file_stem(figure.name);
-  write_file(folder / (stem + ".csv"), figure_csv(figure));
   write_file(folder / (stem + ".gp"), figure_script(figure));
+  write_file(folder / (stem + ".csv"), figure_csv(figure));
   write_file(folder / (stem + ".svg"), svg);
   return svg;
+}
+
+void require_figure_files(std::string_view name, const std::filesystem::path& folder) {
+  const std::string stem = file_stem(name);
+  if (is_ours(stem, folder)) return;
+  for (const char* extension : extensions) {
+    const std::filesystem::path path = folder / (stem + extension);
+    if (std::filesystem::exists(path)) {
+      throw InputError("{} was not written by planted; move it or choose another folder",
+                       one_line(path.string()));
+    }
+  }
+}
+
+void remove_figure(std::string_view name, const std::filesystem::path& folder) {
+  const std::string stem = file_stem(name);
+  if (!is_ours(stem, folder)) return;
+  for (const char* extension : extensions) std::filesystem::remove(folder / (stem + extension));
 }
 
 }  // namespace planted::report

@@ -16,4 +16,10 @@ std::string render_svg(const Figure& figure);
 /// Writes NAME.svg, NAME.csv and NAME.gp, which redraws the first from the second. Returns the SVG.
 std::string write_figure(const Figure& figure, const std::filesystem::path& folder);
 
+/// Throws InputError if any of those three files is there and is not from an earlier figure.
+void require_figure_files(std::string_view name, const std::filesystem::path& folder);
+
+/// Removes the three files, if they are from an earlier figure.
+void remove_figure(std::string_view name, const std::filesystem::path& folder);
+
 }  // namespace planted::report

@@ -1,6 +1,7 @@
 #include "apps/report/page.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "apps/report/gnuplot.hpp"
@@ -58,6 +59,18 @@ std::string panel(const Figure& figure, const std::string& svg, std::size_t numb
       R"(<a href="{3}.svg">svg</a> · <a href="{3}.csv">csv</a> · <a href="{3}.gp">gnuplot</a>)"
       "</div></div>\n",
       figure.width * 3 / 4, figure.width * 9 / 8, embedded(svg, figure, number), figure.name);
+}
+
+/// The figures that the page now in the folder links to.
+std::set<std::string> earlier_figures(const std::filesystem::path& page) {
+  constexpr std::string_view link = R"(<div class="files"><a href=")";
+  const std::string html = std::filesystem::exists(page) ? read_file(page) : "";
+  std::set<std::string> names;
+  for (std::size_t at = html.find(link); at != std::string::npos; at = html.find(link, at)) {
+    at += link.size();
+    names.insert(html.substr(at, html.find('.', at) - at));
+  }
+  return names;
 }
 
 std::string labelled(std::string_view kind, const Text& label, const Text& text) {
@@ -133,6 +146,11 @@ std::string Page::unused_name(const std::string& wanted) const {
 std::filesystem::path Page::write(const std::filesystem::path& folder,
                                   const Monitor& monitor) const {
   require_page_folder(folder);
+  std::set<std::string> stale = earlier_figures(folder / page_name);
+  for (const Figure& figure : figures_) {
+    require_figure_files(figure.name, folder);
+    stale.erase(figure.name);
+  }
   std::vector<std::string> panels(figures_.size());
   parallel_for(figures_.size(), [&](std::size_t k) {
     monitor.throw_if_stopped();
@@ -150,6 +168,7 @@ std::filesystem::path Page::write(const std::filesystem::path& folder,
     if (part.contents) html += "<nav>\n" + contents_ + "</nav>\n";
   }
   write_file(folder / page_name, html + "</main>\n</body>\n</html>\n");
+  for (const std::string& name : stale) remove_figure(name, folder);
   return folder / page_name;
 }
 

@@ -38,7 +38,8 @@ class Page {
   /// Lines of a program, or commands made by shell_line.
   void code(const std::vector<std::string>& lines, const Text& label = {});
 
-  /// Writes index.html and each figure's SVG, CSV and script. Returns the page's path.
+  /// Writes index.html and each figure's SVG, CSV and script, in place of an earlier page's.
+  /// Returns the page's path.
   std::filesystem::path write(const std::filesystem::path& folder,
                               const Monitor& monitor = {}) const;
 

@@ -12,6 +12,9 @@ namespace planted::report {
 /// One row per cell and then per point: x, y, error, value, series. The axes name the first two.
 std::string figure_csv(const Figure& figure);
 
+/// How such a script begins, by which a figure's files are known to be ours.
+inline constexpr std::string_view script_signature = "# Written by planted.";
+
 /// Draws NAME.svg from NAME.csv, when run in their folder.
 std::string figure_script(const Figure& figure);
 

@@ -113,7 +113,7 @@ Text fixed(std::optional<double> value, int decimals) {
 Text with_error(std::optional<double> mean, std::optional<double> error) {
   if (!mean || !std::isfinite(*mean)) return fixed(mean, 0);
   // An error below this share of the mean is rounding, not scatter.
-  constexpr double resolution = 1e-12;
+  constexpr double resolution = 1e-9;
   if (!error || !std::isfinite(*error) || *error <= resolution * std::abs(*mean)) {
     return Text(*mean);
   }

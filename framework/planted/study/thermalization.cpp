@@ -15,24 +15,6 @@ constexpr int resamples = 200;
 /// A meeting counts only within this share of the run; the rest shows that it lasts.
 constexpr double confirmed_within = 0.8;
 
-/// The non-increasing fit to `excess` turns negative where the running sum of `excess` peaks.
-double meeting_time(const std::vector<double>& sweeps, const std::vector<double>& excess) {
-  std::size_t apart = 0;
-  double sum = 0;
-  double peak = 0;
-  for (std::size_t t = 0; t < excess.size(); ++t) {
-    sum += excess[t];
-    if (sum > peak) {
-      peak = sum;
-      apart = t + 1;
-    }
-  }
-  if (apart == 0) return sweeps.front();
-  if (apart == excess.size()) return sweeps.back();
-  const double share = excess[apart - 1] / (excess[apart - 1] - excess[apart]);
-  return std::lerp(sweeps[apart - 1], sweeps[apart], share);
-}
-
 double meeting_time(const StartCurves& curves, const std::vector<std::size_t>& pairs, double gap) {
   std::vector<double> excess(curves.sweeps.size(), -gap);
   const double weight = 1 / static_cast<double>(pairs.size());
@@ -41,7 +23,7 @@ double meeting_time(const StartCurves& curves, const std::vector<std::size_t>& p
       excess[t] += weight * (curves.planted[pair][t] - curves.random[pair][t]);
     }
   }
-  return meeting_time(curves.sweeps, excess);
+  return fitted_crossing(curves.sweeps, excess);
 }
 
 std::vector<double> mean_curve(const StartCurves::Curves& curves) {
@@ -65,8 +47,11 @@ void require_paired(const StartCurves& curves) {
 void StartCurves::add_mean_of(const StartCurves& other) {
   require_paired(other);
   if (random.empty()) sweeps = other.sweeps;
-  if (sweeps != other.sweeps)
+  // The runner takes some records a step early.
+  const auto close = [](double a, double b) { return std::abs(a - b) <= 0.5; };
+  if (!std::equal(sweeps.begin(), sweeps.end(), other.sweeps.begin(), other.sweeps.end(), close)) {
     throw InputError("curves recorded at different times cannot be pooled");
+  }
   random.push_back(mean_curve(other.random));
   planted.push_back(mean_curve(other.planted));
 }
@@ -107,6 +92,24 @@ StartCurves start_curves(const Inference& inference) {
     for (double& overlap : curve) overlap = sign_is_free ? std::abs(overlap) : overlap;
   }
   return curves;
+}
+
+double fitted_crossing(std::span<const double> x, std::span<const double> y) {
+  // The fit turns negative where the running sum of y peaks.
+  std::size_t positive = 0;
+  double sum = 0;
+  double peak = 0;
+  for (std::size_t k = 0; k < y.size(); ++k) {
+    sum += y[k];
+    if (sum > peak) {
+      peak = sum;
+      positive = k + 1;
+    }
+  }
+  if (positive == 0) return x.front();
+  if (positive == y.size()) return x.back();
+  const double share = y[positive - 1] / (y[positive - 1] - y[positive]);
+  return std::lerp(x[positive - 1], x[positive], share);
 }
 
 Thermalization thermalization(const StartCurves& curves, double gap) {

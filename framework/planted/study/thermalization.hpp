@@ -5,6 +5,7 @@
 // equilibrium; only their memory of the start has to fade.
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "planted/core/statistics.hpp"
@@ -36,6 +37,10 @@ Request from_both_starts(const Instance& instance, Request request);
 /// recorded no chains.
 StartCurves start_curves(const Inference& inference);
 
+/// The x at which the best non-increasing fit to y falls through zero; the first or last x if it
+/// does not. Unlike a first passage, neither an early dip nor a late excursion moves it far.
+double fitted_crossing(std::span<const double> x, std::span<const double> y);
+
 /// The gap in overlap below which the two starts count as having met.
 inline constexpr double meeting_gap = 0.05;
 
@@ -44,8 +49,7 @@ struct Thermalization {
   std::optional<double> error;   ///< from resampling the pairs; absent with only one
 };
 
-/// When the mean gap between the starts falls to `gap`. The time is read from the best
-/// non-increasing fit to the gap, so that neither an early dip nor a late excursion moves it far.
+/// When the mean gap between the starts falls to `gap`, by fitted_crossing.
 Thermalization thermalization(const StartCurves& curves, double gap = meeting_gap);
 
 /// Runs a sampler from both starts, for the length that the request gives, and measures it.

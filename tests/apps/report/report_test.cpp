@@ -182,7 +182,17 @@ TEST_CASE("a page holds its figures, and no two share an id or a file") {
   for (const char* name : {"styles.svg", "styles-2.csv", "map.gp", "map-2.svg"}) {
     CHECK(std::filesystem::exists(folder.path() / name));
   }
-  CHECK_NOTHROW(page.write(folder.path()));
+
+  Page next("next");
+  next.figure(heat_map(2, 2));
+  folder.write("notes.csv", "mine");
+  next.write(folder.path());
+  const std::filesystem::directory_iterator files(folder.path());
+  CHECK(std::distance(begin(files), end(files)) == 5);
+  CHECK(read_file(folder.path() / "notes.csv") == "mine");
+  next.figure({.name = "notes"});
+  CHECK_THROWS_WITH(next.write(folder.path()), ContainsSubstring("notes.csv was not written by"));
+  CHECK(read_file(folder.path() / "notes.csv") == "mine");
 }
 
 TEST_CASE("a page never replaces someone else's") {

@@ -1,0 +1,259 @@
+// Noisy edges, question 5.
+
+#include <algorithm>
+#include <cmath>
+
+#include "apps/assignments/edges_protocol.hpp"
+#include "apps/assignments/limit.hpp"
+#include "apps/assignments/questions.hpp"
+#include "apps/assignments/verdicts.hpp"
+
+namespace planted::assignments {
+namespace {
+
+constexpr std::size_t shown_rhos = 5;
+constexpr TraceRequest every_sweep{.max_points = 2001};
+
+/// Both starts at one size, along the same values of ρ as its scan.
+struct Races {
+  double n = 0;
+  std::vector<StartCurves> curves;
+  std::vector<Thermalization> times;
+};
+
+std::vector<Races> run_races(Sheet& sheet, Experiment experiment, const std::vector<Scan>& scans) {
+  experiment.trace = every_sweep;
+  const auto points = sheet.races(experiment);
+  std::vector<Races> sizes;
+  for (const Scan& scan : scans) {
+    Races& races = sizes.emplace_back(Races{.n = scan.n});
+    for (const Point& point : scan.points) {
+      const auto same = [&](const auto& other) { return other.first == point.parameters; };
+      races.curves.push_back(std::find_if(points.begin(), points.end(), same)->second);
+      const Thermalization& time = races.times.emplace_back(thermalization(races.curves.back()));
+      sheet.record(
+          {"thermalization_sweeps", metropolis, point.parameters, time.sweeps, time.error});
+    }
+  }
+  return sizes;
+}
+
+/// On a logarithmic axis, late points may lie further apart.
+Series log_thinned(const Series& series) {
+  Series fewer{.style = series.style, .label = series.label, .color = series.color};
+  for (std::size_t k = 1; k < series.x.size(); k += 1 + (k / 20)) {
+    fewer.add(series.x[k], series.y[k], series.error[k]);
+  }
+  return fewer;
+}
+
+std::string rho_label(double rho) { return fmt::format("ρ = {:g}", rho); }
+
+Figure single_chains_figure(Sheet& sheet, const Scan& scan) {
+  Figure figure{.name = "edges-5-chains",
+                .title = size_label("n", scan.n),
+                .x = {"time in sweeps"},
+                .y = {"overlap Q of the state", 0, 1},
+                .width = 640,
+                .height = 400};
+  const Assignments one_chain = chain_settings(sheet, "1");
+  for (const std::size_t k : spread(scan.x.size(), shown_rhos)) {
+    const Assignments graph{
+        {"n", fmt::format("{:.0f}", scan.n)}, {"c", sheet.typed("c")}, {"rho", to_text(scan.x[k])}};
+    ChainTrace chain = sheet.run(graph, metropolis, one_chain, every_sweep).trace.front();
+    for (double& overlap : chain.overlap) overlap = std::abs(overlap);
+    figure.series.push_back(trace_series(chain, chain.overlap, scan.n, rho_label(scan.x[k]),
+                                         static_cast<int>(figure.series.size())));
+  }
+  return figure;
+}
+
+Figure mean_curves_figure(const Races& races, const std::vector<double>& rhos) {
+  Figure figure{.name = fmt::format("edges-5-starts-{}", races.n),
+                .title = size_label("n", races.n),
+                .x = {.label = "time in sweeps", .log = true},
+                .y = {"mean overlap Q of the state", 0, 1},
+                .height = 420};
+  int color = 0;
+  for (const std::size_t k : spread(rhos.size(), shown_rhos)) {
+    const StartCurves& curves = races.curves[k];
+    figure.series.push_back(log_thinned(
+        mean_series(curves.sweeps, curves.random, 1, Style::Band, rho_label(rhos[k]), color)));
+    figure.series.push_back(
+        log_thinned(mean_series(curves.sweeps, curves.planted, 1, Style::Dashed, "", color)));
+    ++color;
+  }
+  return figure;
+}
+
+Figure times_figure(const std::vector<Races>& sizes, const std::vector<double>& rhos,
+                    const Limit& limit) {
+  Figure figure{.name = "edges-5-thermalization",
+                .x = {"flip probability ρ"},
+                .y = {"thermalization time in sweeps", 0},
+                .verticals = limit.marker(),
+                .legend = Figure::Legend::TopRight};
+  Series unmet{.style = Style::Crosses, .label = "not reached", .color = Series::black};
+  for (const Races& races : sizes) {
+    Series line{.style = Style::Joined, .label = size_label("n", races.n)};
+    for (std::size_t k = 0; k < rhos.size(); ++k) {
+      const Thermalization& time = races.times[k];
+      line.add(rhos[k], time.sweeps.value_or(NAN), time.error.value_or(NAN));
+      if (!time.sweeps) unmet.add(rhos[k], races.curves[k].sweeps.back());
+    }
+    figure.series.push_back(line);
+  }
+  figure.series.push_back(unmet);
+  return figure;
+}
+
+Table results_table(Sheet& sheet, const std::vector<Scan>& scans, const std::vector<Races>& sizes,
+                    const Limit& limit) {
+  Table table{.header = {prose("$ρ$")}};
+  for (const Scan& scan : scans) table.header.push_back(prose("$Q$, $n = {}$", scan.n));
+  table.header.push_back(prose("$Q$, limit"));
+  for (const Scan& scan : scans)
+    table.header.push_back(prose("$T_\\text{therm}$, $n = {}$", scan.n));
+  for (std::size_t k = 0; k < scans.back().x.size(); ++k) {
+    const double rho = scans.back().x[k];
+    std::vector<Text>& row = table.rows.emplace_back(1, Text(rho));
+    for (const Scan& scan : scans) {
+      const Point& point = scan.points[k];
+      row.push_back(sheet.record("overlap", metropolis, point.parameters, point.moments("overlap"),
+                                 limit.at(rho)));
+    }
+    row.push_back(fixed(limit.at(rho), 3));
+    for (const Races& races : sizes) row.push_back(describe(races.times[k]));
+  }
+  return table;
+}
+
+/// A time that was not reached is longer than any that was.
+std::size_t slowest(const Races& races) {
+  const auto faster = [](const Thermalization& a, const Thermalization& b) {
+    return a.sweeps.value_or(infinity) < b.sweeps.value_or(infinity);
+  };
+  return std::max_element(races.times.begin(), races.times.end(), faster) - races.times.begin();
+}
+
+int direction_between(const Thermalization& first, const Thermalization& second) {
+  return direction(*first.sweeps - *second.sweeps, std::hypot(*first.error, *second.error));
+}
+
+Text describe_peak(const std::vector<Races>& sizes, const Scan& scan,
+                   std::optional<double> threshold) {
+  const Races& races = sizes.back();
+  const std::size_t peak = slowest(races);
+  const Thermalization& longest = races.times[peak];
+  if (!longest.sweeps) {
+    std::vector<bool> unmet;
+    for (const Thermalization& time : races.times) unmet.push_back(!time.sweeps);
+    return prose(
+        "At $n = {}$ and $ρ$ = {} the two starts had not met within the run, so $Q$ may be too "
+        "low there; raise `burn-in`.",
+        races.n, stretches(scan.x, unmet));
+  }
+  Text text = prose("At $n = {}$, $T_\\text{therm}$ is *longest at $ρ = {}$*, with {} sweeps",
+                    races.n, scan.x[peak], describe(longest));
+  if (threshold && direction(scan.x[peak] - *threshold, 0) != 0) {
+    text += prose(", which is {} the threshold, where $Q$ is {}",
+                  scan.x[peak] < *threshold ? "below" : "above",
+                  fixed(scan.points[peak].moments("overlap").mean(), 2));
+  }
+  const Thermalization& smallest = sizes.front().times[slowest(sizes.front())];
+  if (sizes.size() > 1 && smallest.sweeps) {
+    text += prose("; at $n = {}$ the longest is {}", sizes.front().n, describe(smallest));
+  }
+  text += ". ";
+  if (direction_between(longest, races.times.front()) > 0) {
+    text +=
+        "It rises as the overlap falls, because the chain is drawn ever more weakly towards the "
+        "truth. ";
+  }
+  if (direction_between(longest, races.times.back()) > 0) {
+    text += prose(
+        "Beyond the peak it drops, to {} at $ρ = {}$: with little left to find, a random state "
+        "is soon as good as any. ",
+        describe(races.times.back()), scan.x.back());
+  }
+  return text;
+}
+
+Text judge_burn_in(const std::vector<Races>& sizes, double burn_in) {
+  double longest = 0;
+  for (const Races& races : sizes) {
+    longest = std::max(longest, races.times[slowest(races)].sweeps.value_or(infinity));
+  }
+  return longest <= burn_in ? prose("That is longer than every $T_\\text{therm}$ in the table.")
+                            : prose(
+                                  "*That is shorter than $T_\\text{therm}$ at some points*, where "
+                                  "$Q$ may come out too low.");
+}
+
+}  // namespace
+
+void edges_transition(Sheet& sheet) {
+  report::Page& page = sheet.page();
+  const Experiment experiment{
+      {{"n", sheet.typed("sizes")}, {"c", sheet.typed("c")}, {"rho", sheet.typed("rhos")}},
+      {metropolis},
+      chain_settings(sheet),
+      sheet.integer("repeats")};
+  const std::vector<Scan> scans = by_size(sheet.scan(experiment), "rho");
+  const Scan& largest = scans.back();
+  const std::vector<Races> sizes = run_races(sheet, experiment, scans);
+  const Limit limit(sheet, largest, "rho");
+  const Transition transition = locate_transition(scans, Easy::Low);
+  sheet.record({"transition", metropolis, {}, transition.at, transition.error, limit.threshold()});
+
+  page.note("Question",
+            prose("At $p_e = {}/n$, how long does the chain take to thermalize as $ρ$ grows, how "
+                  "good is the Bayes-optimal estimate, and is there a phase transition?",
+                  sheet.real("c")));
+  page.figure(single_chains_figure(sheet, largest),
+              prose("$Q(s^t)$ of single chains from a random start."));
+  page.paragraph(prose(
+      "A single chain is too noisy to time. As in the cards game, chains are also started from the "
+      "truth, and $T_\\text{therm}$ is the time at which the mean overlaps of the two starts come "
+      "within "
+      "{} of each other.",
+      meeting_gap));
+  std::vector<Figure> starts;
+  for (const std::size_t k : spread(sizes.size(), 2))
+    starts.push_back(mean_curves_figure(sizes[k], largest.x));
+  page.figures(starts,
+               prose("The mean of $Q(s^t)$ over {} instances, from random starts (solid) and from "
+                     "the truth (dashed).",
+                     experiment.repeats));
+
+  page.paragraph(prose(
+      "The Bayes-optimal estimate takes each spin's more frequent value in {} chains from random "
+      "starts, aligned in sign, over {} sweeps each. Their first {} sweeps are dropped. {} In the "
+      "limit, "
+      "what a node knows reaches $c = n p_e$ others and is weakened by $(1 - 2ρ)^2$ on each edge, "
+      "so "
+      "recovery is possible exactly when",
+      sheet.typed("chains"), sheet.typed("sweeps"), sheet.typed("burn-in"),
+      judge_burn_in(sizes, sheet.real("burn-in"))));
+  page.equations({R"(c\,(1 - 2ρ)^2 > 1)"});
+  Figure overlaps = overlap_figure("edges-5-overlap", {"flip probability ρ"}, scans, "n", limit);
+  overlaps.series.push_back(limit.series("limit"));
+  page.figures(
+      {times_figure(sizes, largest.x, limit), overlaps},
+      prose("The thermalization time and the overlap of the Bayes-optimal estimate, over {} "
+            "instances a point. The limit is from density evolution.",
+            experiment.repeats));
+  page.figure(
+      crossing_figure("edges-5-crossing", {"flip probability ρ"}, scans, "n", limit),
+      prose("At a finite size $Q$ does not vanish at the threshold, so the transition is placed "
+            "where the curves of $Q n^{1/6}$ cross: with signal $Q$ tends to a constant, without "
+            "it falls as $n^{-1/2}$, and at the transition as $n^{-1/6}$."));
+  page.table(results_table(sheet, scans, sizes, limit),
+             "Times are in sweeps; multiply by n for steps.");
+  sheet.conclude(
+      describe(transition, prose("$ρ$"), limit.threshold()),
+      limit.judge(largest.curve("overlap"), prose("$Q$ at $n = {}$", largest.n), prose("$ρ$")) +
+          " " + describe_peak(sizes, largest, limit.threshold()));
+}
+
+}  // namespace planted::assignments

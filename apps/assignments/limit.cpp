@@ -1,0 +1,115 @@
+#include "apps/assignments/limit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "apps/assignments/verdicts.hpp"
+#include "planted/core/parallel.hpp"
+
+namespace planted::assignments {
+namespace {
+
+/// The overlap rises from a threshold like a square root, so points crowd towards it.
+std::vector<double> curve_points(std::vector<double> points, std::optional<double> threshold) {
+  constexpr int steps = 8;
+  const double low = points.front();
+  const double high = points.back();
+  const double centre = std::clamp(threshold.value_or(low), low, high);
+  for (int step = 0; step < steps; ++step) {
+    const double share = std::pow(static_cast<double>(step) / steps, 2);
+    points.insert(points.end(), {std::lerp(centre, low, share), std::lerp(centre, high, share)});
+  }
+  std::sort(points.begin(), points.end());
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  return points;
+}
+
+Figure sizes_figure(Figure figure, const std::vector<Scan>& scans, std::string_view size_symbol,
+                    Style style, double exponent) {
+  for (const Scan& scan : scans) {
+    figure.series.push_back(scan.curve("overlap").series(style, size_label(size_symbol, scan.n),
+                                                         static_cast<int>(figure.series.size()),
+                                                         std::pow(scan.n, exponent)));
+  }
+  return figure;
+}
+
+}  // namespace
+
+Limit::Limit(const Sheet& sheet, const Scan& scan, const std::string& varied) {
+  const Parameters& base = scan.points.front().parameters;
+  const std::vector<double> crossings = thresholds(sheet.model(), base, varied);
+  if (!crossings.empty()) threshold_ = crossings.front();
+  const std::vector<double> points = curve_points(scan.x, threshold_);
+  for (const double x : points) predictions_[x] = {};
+  parallel_for(points.size(), [&](std::size_t k) {
+    sheet.monitor().throw_if_stopped();
+    Parameters parameters = base;
+    parameters.set(varied, points[k]);
+    predictions_.at(points[k]) = predict(sheet.model().theory(parameters));
+  });
+}
+
+Series Limit::series(std::string label, Quantity quantity) const {
+  Series line{.label = std::move(label), .color = Series::black};
+  for (const auto& [x, prediction] : predictions_)
+    line.add(x, (prediction.*quantity).value_or(NAN));
+  return line;
+}
+
+std::vector<report::Reference> Limit::marker() const {
+  if (!threshold_ || *threshold_ < predictions_.begin()->first ||
+      *threshold_ > predictions_.rbegin()->first) {
+    return {};
+  }
+  return {{*threshold_, "threshold"}};
+}
+
+Text Limit::judge(const Curve& curve, const Text& subject, const Text& symbol,
+                  Quantity quantity) const {
+  // The theory is solved numerically, and an overlap of exactly 1 has no scatter.
+  constexpr double precision = 0.001;
+  int informative = 0;
+  int agreeing = 0;
+  double widest = 0;
+  double widest_at = 0;
+  for (std::size_t k = 0; k < curve.x.size(); ++k) {
+    const double limit = at(curve.x[k], quantity).value_or(0);
+    if (limit <= precision) continue;
+    const double gap = curve.y[k].mean() - limit;
+    ++informative;
+    agreeing += direction(gap, std::hypot(curve.y[k].standard_error(), precision)) == 0 ? 1 : 0;
+    if (std::abs(gap) >= widest) std::tie(widest, widest_at) = std::pair(std::abs(gap), curve.x[k]);
+  }
+  if (informative == 0) return "The limit is zero throughout this range.";
+  return prose(
+      "Where the limit is above zero, {} agrees with it at {} of {} points; the widest gap "
+      "is {}, at {} = {}.",
+      subject, agreeing, informative, fixed(widest, 3), symbol, widest_at);
+}
+
+std::string size_label(std::string_view symbol, double n) {
+  return fmt::format("{} = {}", symbol, n);
+}
+
+Figure overlap_figure(std::string name, report::Scale x, const std::vector<Scan>& scans,
+                      std::string_view size_symbol, const Limit& limit) {
+  return sizes_figure({.name = std::move(name),
+                       .x = std::move(x),
+                       .y = {"overlap Q", 0, 1.03},
+                       .verticals = limit.marker(),
+                       .legend = Figure::Legend::TopRight},
+                      scans, size_symbol, Style::Points, 0);
+}
+
+Figure crossing_figure(std::string name, report::Scale x, const std::vector<Scan>& scans,
+                       std::string_view size_symbol, const Limit& limit) {
+  return sizes_figure({.name = std::move(name),
+                       .x = std::move(x),
+                       .y = {.label = fmt::format("Q × ⁶√{}", size_symbol), .log = true},
+                       .verticals = limit.marker(),
+                       .legend = Figure::Legend::TopRight},
+                      scans, size_symbol, Style::Joined, critical_exponent);
+}
+
+}  // namespace planted::assignments

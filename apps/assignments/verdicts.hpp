@@ -1,0 +1,60 @@
+#pragma once
+
+// How numbers become conclusions. Every claim on the page passes one of these tests.
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "apps/assignments/scan.hpp"
+#include "apps/report/text.hpp"
+
+namespace planted::assignments {
+
+/// A difference counts when it exceeds this many standard errors.
+inline constexpr double significance = 3;
+
+/// +1 or −1 if `difference` is significant, and otherwise 0.
+int direction(double difference, double error);
+int direction(const Moments& measured, double expected);
+
+/// One of three wordings, for a direction of −1, 0 or +1.
+report::Text by_direction(int direction, report::Text below, report::Text level,
+                          report::Text above);
+
+/// "agrees with", "lies above" or "lies below".
+report::Text compared(double difference, double error);
+report::Text compared(const Moments& measured, double expected);
+
+/// A small error as a power of ten, rounded up.
+report::Text magnitude(double value);
+
+/// The mean overlap Q of a blind guess at n labels, for large n.
+double chance_overlap(double n);
+
+/// Some of a grid's values in words: runs of three or more neighbours become "a to b".
+report::Text stretches(const std::vector<double>& grid, const std::vector<bool>& chosen);
+
+/// At a continuous transition of these models Q ∝ n^(−1/6); with signal it tends to a constant,
+/// and without it Q ∝ n^(−1/2). So the curves of Q n^(1/6) for two sizes cross there.
+inline constexpr double critical_exponent = 1.0 / 6;
+
+struct Transition {
+  enum class Kind : std::uint8_t { Found, SignalThroughout, NoSignal, Unclear, OneSize };
+
+  Kind kind = Kind::OneSize;
+  std::optional<double> at;
+  std::optional<double> error;
+};
+
+/// The end of a parameter's range at which recovery is easier.
+enum class Easy : std::uint8_t { Low, High };
+
+/// From the first method's overlaps at the smallest and the largest size.
+Transition locate_transition(const std::vector<Scan>& scans, Easy easy);
+
+/// One sentence on the transition in the parameter `symbol`, beside the threshold of the theory.
+report::Text describe(const Transition& transition, const report::Text& symbol,
+                      std::optional<double> threshold);
+
+}  // namespace planted::assignments

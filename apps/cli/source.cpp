@@ -1,15 +1,80 @@
 #include "apps/cli/source.hpp"
 
-#include "planted/study/instances.hpp"
+#include <algorithm>
+#include <array>
+
+#include "apps/cli/run_flags.hpp"
+#include "apps/report/text.hpp"
 
 namespace planted::cli {
+namespace {
 
-void add_source_flags(Command& /*command*/) {}
+namespace fs = std::filesystem;
 
-Instance read_source(const Call& call, Request& request) {
-  if (call.words.empty()) throw InputError("name a model; `planted models` lists them");
-  return generate(call.registry, call.words[0], parse_assignments(std::span(call.words).subspan(1)),
-                  request.options.seed);
+fs::path path_flag(const Call& call, std::string_view name) {
+  if (!call.flags.has(name)) return {};
+  if (call.flags.text(name).empty()) throw InputError("--{} needs a file's name", name);
+  return call.flags.text(name);
+}
+
+/// A word that is neither a method nor a file is left for the method's error, with its suggestion.
+bool starts_from_file(const Call& call) {
+  const std::string& init = call.flags.text("init");
+  const std::string method = init.substr(0, init.find(':'));
+  if (init == "random" || init == "planted" || call.registry.methods().contains(method))
+    return false;
+  return looks_like_path(init);
+}
+
+}  // namespace
+
+void add_source_flags(Command& command) {
+  command.flags.insert(
+      command.flags.end(),
+      {Parameter::text("data", {},
+                       "FILE of observations: edges, a matrix, GML; - is standard input"),
+       Parameter::choice("format", format_names(), "of the data, if name and content do not say"),
+       Parameter::text("truth", {}, "FILE of true labels, to score against"),
+       Parameter::text("fields", {}, "FILE with a field for each node"),
+       Parameter::text("evidence", {}, "FILE of observed states, for a UAI model")});
+}
+
+Loaded load_source(const Call& call, Request& request) {
+  if (call.words.empty()) {
+    throw InputError("name a model, a folder or a UAI file; `planted models` lists the models");
+  }
+  Source source{.name = call.words[0],
+                .parameters = parse_assignments(std::span(call.words).subspan(1)),
+                .data = path_flag(call, "data"),
+                .format = parse_format(call.flags.text("format")),
+                .fields = path_flag(call, "fields"),
+                .truth = path_flag(call, "truth"),
+                .evidence = path_flag(call, "evidence")};
+  if (starts_from_file(call)) source.start = path_flag(call, "init");
+  if (reveals_file(call)) source.reveal = path_flag(call, "reveal");
+  return load(call.registry, source, request);
+}
+
+std::string repeat_line(const Call& call, std::string_view command, std::uint64_t seed) {
+  constexpr std::array<std::string_view, 7> left_out = {"json",   "summary", "quiet", "threads",
+                                                        "output", "trace",   "seed"};
+  std::vector<std::string> words = {"planted", std::string(command)};
+  words.insert(words.end(), call.words.begin(), call.words.end());
+  for (const auto& [name, value] : call.flags.items()) {
+    const std::string text = to_text(value);
+    const bool is_default =
+        (name == "format" && text == "auto") || (name == "init" && text == "random");
+    if (is_default || value == Value(false) ||
+        std::count(left_out.begin(), left_out.end(), name) > 0)
+      continue;
+    words.push_back("--" + name);
+    if (value != Value(true)) words.push_back(text);
+  }
+  for (const auto& [name, values] : call.lists) {
+    for (const std::string& value : values) words.insert(words.end(), {"--" + name, value});
+  }
+  words.insert(words.end(), {"--seed", std::to_string(seed)});
+  return report::shell_line(words);
 }
 
 }  // namespace planted::cli

@@ -3,7 +3,7 @@
 // SOURCE: the words and flags that say which instance `infer` and `compare` work on.
 
 #include "apps/cli/command.hpp"
-#include "planted/study/request.hpp"
+#include "planted/study/load.hpp"
 
 namespace planted::cli {
 
@@ -11,6 +11,13 @@ namespace planted::cli {
 void add_source_flags(Command& command);
 
 /// Draws or reads the instance, and adds to `request` what --init and --reveal name in files.
-Instance read_source(const Call& call, Request& request);
+Loaded load_source(const Call& call, Request& request);
+
+inline Instance read_source(const Call& call, Request& request) {
+  return load_source(call, request).instance;
+}
+
+/// A shell line that gives the same numbers again. It leaves out what only shapes the output.
+std::string repeat_line(const Call& call, std::string_view command, std::uint64_t seed);
 
 }  // namespace planted::cli

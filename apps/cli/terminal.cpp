@@ -42,6 +42,7 @@ std::string duration(double seconds) {
 Terminal::Terminal() {
   std::signal(SIGALRM, leave_now);
   std::signal(SIGINT, request_stop);
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file sizes is an error like a full disk
 }
 
 Terminal::~Terminal() { clear_progress(); }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "planted/plugin/state_labels.hpp"
+#include "planted/study/tables.hpp"
 
 namespace planted::present {
 namespace {
@@ -28,10 +29,6 @@ std::string first_few(std::size_t count, std::size_t most, Show show) {
   std::string text;
   for (std::size_t k = 0; k < std::min(count, most); ++k) text += (k > 0 ? " " : "") + show(k);
   return count > most ? fmt::format("{} … ({} in all)", text, count) : text;
-}
-
-std::string node_name(const Instance& instance, std::size_t i) {
-  return instance.nodes.empty() ? std::to_string(i) : instance.nodes[i];
 }
 
 std::string detail_text(const Instance& instance, const Detail& detail) {

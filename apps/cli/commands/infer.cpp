@@ -2,26 +2,81 @@
 
 #include "apps/cli/run_flags.hpp"
 #include "apps/cli/source.hpp"
+#include "apps/present/result_figures.hpp"
+#include "apps/present/result_folder.hpp"
 #include "apps/present/summary.hpp"
-#include "planted/study/json.hpp"
+#include "apps/report/page.hpp"
+#include "planted/study/tables.hpp"
 
 namespace planted::cli {
 namespace {
+
+/// The files that -o and --trace ask for.
+class Outputs {
+ public:
+  /// Refuses a path that cannot be written, and asks the run for the trace that is needed.
+  Outputs(const Call& call, Request& request) {
+    if (call.flags.has("output")) {
+      folder_ = call.flags.text("output");
+      report::require_page_folder(*folder_);
+      request.trace = present::plotted_trace;
+    }
+    if (call.flags.has("trace")) {
+      trace_ = call.flags.text("trace") == "-" ? "/dev/stdout" : call.flags.text("trace");
+      if (trace_->empty()) throw InputError("--trace needs a file's name");
+      require_writable(*trace_);
+      request.trace = TraceRequest();
+    }
+  }
+
+  void protect(const Loaded& loaded) const {
+    if (trace_) require_not_input(loaded, *trace_);
+    if (folder_) present::require_result_folder(*folder_, loaded, trace_.value_or(""));
+  }
+
+  void write(const Loaded& loaded, const Inference& inference, const Json& summary) const {
+    if (folder_) present::write_result_folder(*folder_, loaded, inference, summary);
+    if (!trace_) return;
+    write_file(*trace_, [&](const Append& append) {
+      write_trace_table(loaded.instance, inference.trace, append);
+    });
+  }
+
+  [[nodiscard]] report::Table with_paths(report::Table table) const {
+    if (folder_) table.rows.push_back({"page", (*folder_ / "index.html").string()});
+    if (trace_) table.rows.push_back({"trace", trace_->string()});
+    return table;
+  }
+
+ private:
+  std::optional<std::filesystem::path> folder_;
+  std::optional<std::filesystem::path> trace_;
+};
 
 Exit run(const Call& call) {
   Request request = read_request(call);
   request.method = call.flags.text("method");
   request.options.partial_on_stop = true;
   choose_method(call.registry, request.method);  // a typing error should not wait for the data
-  const Instance instance = read_source(call, request);
-  const Inference inference = infer(call.registry, instance, request);
+  const Outputs outputs(call, request);
+  const Loaded loaded = load_source(call, request);
+  outputs.protect(loaded);
+
+  const Instance& instance = loaded.instance;
+  Inference inference = infer(call.registry, instance, request);
+  if (call.flags.has("trace") && inference.trace.empty()) {
+    inference.result.notes.emplace_back("no chains were run, so the trace has no rows");
+  }
+  Json summary = summary_json(instance, inference);
+  summary["command"] = repeat_line(call, "infer", inference.seed);
+  outputs.write(loaded, inference, summary);
+
   if (call.json) {
-    const Json json = summary_json(instance, inference);
-    call.print(call.flags.flag("summary") ? json_text(json)
-                                          : with_arrays(json, instance, inference));
+    call.print(call.flags.flag("summary") ? json_text(summary)
+                                          : with_arrays(summary, instance, inference));
     call.print("\n");
   } else {
-    call.print(present::summary(instance, inference));
+    call.print(report::to_text(outputs.with_paths(present::summary_table(instance, inference))));
   }
   if (inference.result.interrupted) return Exit::Interrupted;
   return inference.failed() ? Exit::NotConverged : Exit::Done;
@@ -34,13 +89,17 @@ Command infer_command() {
       .name = "infer",
       .summary = "Recover the labels of one instance with one method",
       .words = "SOURCE",
-      .flags = {Parameter::text("method", Request().method,
-                                "name[:key=value,…]; see `planted methods`"),
-                Parameter::flag("summary", false,
-                                "with --json, leave out the per-variable arrays")},
+      .flags =
+          {Parameter::text("method", Request().method, "name[:key=value,…]; see `planted methods`"),
+           Parameter::text("output", {}, "DIR for a table of nodes, the JSON and a page of plots"),
+           Parameter::text("trace", {},
+                           "FILE for each chain's energy and overlap over time, as CSV"),
+           Parameter::flag("summary", false, "with --json, leave out the per-variable arrays")},
       .examples = {"planted infer cards n=1000 delta=0.5 --seed 1",
                    "planted infer noisy-edges n=2000 c=4 rho=0.2 -m metropolis:order=sweep",
-                   "planted infer noisy-edges rho=0.15 --data edges.txt --json"},
+                   "planted infer noisy-edges rho=0.15 --data edges.txt -o result",
+                   "planted infer sbm q=2 --data network.gml --truth network.gml",
+                   "planted infer model.uai --evidence model.uai.evid --json"},
       .run = run};
   add_source_flags(command);
   add_run_flags(command);

@@ -171,6 +171,7 @@ Network read_edge_list(const Input& input, const Preview& preview, CountLine cou
     input.fail(counts->line, "{} announces {}, but the file has {}", excerpt(counts->line),
                counted(counts->edges, "edge"), count_edges(listing));
   }
+  if (listing.nodes.empty()) listing.nodes = {"1"};  // only a line `n 0`, which adds the others
   Network network = make_network(input, std::move(listing.nodes), std::move(listing.pieces));
   network.lists_all_nodes = false;
   if (counts) apply_counts(input, layout.rows, *counts, network);

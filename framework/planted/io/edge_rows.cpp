@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <charconv>
-#include <cmath>
+#include <cstring>
 
 namespace planted {
 namespace {
@@ -46,11 +47,33 @@ double weight_of(const Input& input, const EdgeRows& rows, const Row& row) {
   return rows.dialect.finite(input, field, "the weight");
 }
 
-/// Reads an id and returns what follows it, or null. An id such as 007 is a name.
-const char* parse_id(const char* at, const char* end, Variable& id) {
-  const auto [next, error] = std::from_chars(at, end, id);
-  return error != std::errc() || id == no_variable || (*at == '0' && next != at + 1) ? nullptr
-                                                                                     : next;
+/// Reads digits and returns what follows them, or null. Up to seven are converted as one word,
+/// without the branch per digit that takes most of from_chars' time.
+inline const char* parse_digits(const char* at, const char* end, std::uint32_t& value) {
+  constexpr std::uint64_t bytes = 0x0101010101010101;
+  if (std::endian::native == std::endian::little && end - at >= 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    word ^= '0' * bytes;
+    const std::uint64_t not_digits = (word | (word + (6 * bytes))) & (0xf0 * bytes);
+    if (const int length = std::countr_zero(not_digits) / 8; length > 0 && length < 8) {
+      word <<= 64 - (8 * length);
+      word = ((word * 10) + (word >> 8)) & 0x00ff00ff00ff00ff;
+      word = ((word * 100) + (word >> 16)) & 0x0000ffff0000ffff;
+      value = static_cast<std::uint32_t>((word * 10000) + (word >> 32));
+      return at + length;
+    }
+  }
+  std::uint32_t parsed = 0;
+  const auto [next, error] = std::from_chars(at, end, parsed);
+  value = parsed;
+  return error == std::errc() ? next : nullptr;
+}
+
+/// The same for an id. One such as 007 is a name.
+inline const char* parse_id(const char* at, const char* end, Variable& id) {
+  const char* const next = parse_digits(at, end, id);
+  return next == nullptr || id == no_variable || (*at == '0' && next != at + 1) ? nullptr : next;
 }
 
 bool parse_id(std::string_view field, Variable& id) {
@@ -60,16 +83,20 @@ bool parse_id(std::string_view field, Variable& id) {
 
 /// Reads a weight and returns what follows it, or null. Whole numbers are common, and quicker.
 const char* parse_weight(const char* at, const char* end, double& weight) {
-  if (end - at > 1 && at[0] == '+' && at[1] != '-') ++at;
-  const bool negative = at != end && *at == '-';
+  if (at == end) return nullptr;
+  // Arithmetic on the sign, which no branch predictor could guess.
+  const int negative = *at == '-';
+  at += negative | int{*at == '+'};
   std::uint32_t whole = 0;
-  const auto quick = std::from_chars(at + negative, end, whole);
-  if (quick.ec == std::errc() && (quick.ptr == end || (*quick.ptr != '.' && *quick.ptr < 'A'))) {
-    weight = (1 - (2 * negative)) * static_cast<double>(whole);
-    return quick.ptr;
+  const char* next = parse_digits(at, end, whole);
+  if (next == nullptr || next == end) return nullptr;
+  double size = whole;
+  if (*next == '.' || *next >= 'A') {
+    const auto parsed = std::from_chars(at, end, size);
+    next = parsed.ec == std::errc() ? parsed.ptr : nullptr;
   }
-  const auto [next, error] = std::from_chars(at, end, weight);
-  return error == std::errc() && std::isfinite(weight) ? next : nullptr;
+  weight = (1 - (2 * negative)) * size;
+  return next;
 }
 
 /// The short cut for nearly every row of a large file: two ids, a weight if there is one, and any
@@ -100,9 +127,13 @@ bool read_piece(const Input& input, const EdgeRows& rows, std::string_view text,
   const bool plain = rows.source == 0 && rows.target == 1 && rows.weight.value_or(2) == 2 &&
                      rows.dialect.decimal_mark != ',';
   Row row;
-  for (Entry entry{}; !text.empty(); entries.push_back(entry)) {
+  while (!text.empty()) {
+    Entry& entry = entries.emplace_back();
     if (plain && take_plain_row(rows, text, entry)) continue;
-    if (!take_row(input, rows.dialect, text, row)) break;
+    if (!take_row(input, rows.dialect, text, row)) {
+      entries.pop_back();
+      break;
+    }
     entry.value = weight_of(input, rows, row);
     if (!parse_id(row[rows.source], entry.row) || !parse_id(row[rows.target], entry.column)) {
       return false;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "planted/core/parallel.hpp"
@@ -13,122 +12,166 @@ namespace {
 
 constexpr std::size_t block_entries = 8192;
 constexpr std::size_t most_blocks = 2048;
+constexpr std::size_t blocks_per_task = 8;
 constexpr std::size_t most_groups = 16;
 constexpr int digit_bits = 11;
 
-/// A stable counting sort by key(entry), which is below `keys`.
-template <class Key>
-void sort_by(std::span<const Entry> from, std::span<Entry> to, std::size_t keys, Key key) {
-  std::vector<std::uint32_t> next(keys);
-  for (const Entry& entry : from) ++next[key(entry)];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
-  for (const Entry& entry : from) to[next[key(entry)]++] = entry;
-}
-
-void check(std::size_t n, std::span<const Entry> entries) {
-  for (const Entry& entry : entries) {
-    if (high_end(entry) >= n) throw InputError("index {} is beyond {} nodes", high_end(entry), n);
-    if (!std::isfinite(entry.value)) {
-      throw InputError("the entry ({}, {}) is {}", entry.row, entry.column, entry.value);
+/// Deals the items of some pieces into blocks, in parallel and keeping their order.
+template <class Piece, class BlockOf>
+class Dealer {
+ public:
+  Dealer(const std::vector<Piece>& pieces, std::size_t blocks, BlockOf block_of)
+      : pieces_(pieces),
+        block_of_(block_of),
+        grain_((pieces.size() / most_groups) + 1),
+        next_(ceil_div(pieces.size(), grain_), std::vector<std::uint32_t>(blocks)),
+        starts_(blocks + 1) {
+    deal([](const auto& /*item*/, std::size_t /*block*/, std::size_t /*slot*/) {});
+    for (std::size_t block = 0; block < blocks; ++block) {
+      std::uint32_t filled = starts_[block];
+      for (auto& cursors : next_) filled += std::exchange(cursors[block], filled);
+      starts_[block + 1] = filled;
     }
   }
+
+  /// Each block's first slot, and then the number of items.
+  [[nodiscard]] const std::vector<std::uint32_t>& starts() const { return starts_; }
+
+  /// Calls put(item, block, slot) for every item. Call it once.
+  template <class Put>
+  void deal(Put put) {
+    parallel_ranges(pieces_.size(), grain_, [&](std::size_t begin, std::size_t end) {
+      std::uint32_t* const cursors = next_[begin / grain_].data();
+      const BlockOf block_of = block_of_;
+      for (const Piece& piece : std::span(pieces_).subspan(begin, end - begin)) {
+        for (const auto& item : piece) {
+          const std::size_t block = block_of(item);
+          put(item, block, cursors[block]++);
+        }
+      }
+    });
+  }
+
+ private:
+  const std::vector<Piece>& pieces_;
+  BlockOf block_of_;
+  std::size_t grain_;
+  std::vector<std::vector<std::uint32_t>> next_;  ///< per group of pieces and block
+  std::vector<std::uint32_t> starts_;
+};
+
+void to_starts(std::span<std::uint32_t> counts, std::uint32_t first) {
+  for (std::uint32_t& count : counts) first += std::exchange(count, first);
+}
+
+/// A stable counting sort by some bits of one member.
+void sort_by(std::span<const PairEntry> from, PairEntry* to, std::uint32_t PairEntry::* member,
+             int shift, int bits) {
+  const std::uint32_t mask = (1U << bits) - 1;
+  std::vector<std::uint32_t> next(mask + 1);
+  for (const PairEntry& entry : from) ++next[(entry.*member >> shift) & mask];
+  to_starts(next, 0);
+  for (const PairEntry& entry : from) to[next[(entry.*member >> shift) & mask]++] = entry;
+}
+
+[[noreturn]] void refuse(const Entry& entry, std::size_t n) {
+  const Variable high = std::max(entry.row, entry.column);
+  if (high >= n) throw InputError("index {} is beyond {} nodes", high, n);
+  throw InputError("the entry ({}, {}) is {}", entry.row, entry.column, entry.value);
 }
 
 }  // namespace
 
-template <class Node>
-EntryBlocks::Dealt EntryBlocks::deal(std::span<const std::span<Entry>> pieces, Node node) const {
-  const std::size_t blocks = (n_ >> block_bits_) + 1;
-  const std::size_t grain = (pieces.size() / most_groups) + 1;
-  std::vector next(ceil_div(pieces.size(), grain), std::vector<std::size_t>(blocks));
-  const auto for_each_entry = [&](auto visit) {
-    parallel_ranges(pieces.size(), grain, [&](std::size_t begin, std::size_t end) {
-      std::size_t* const cursors = next[begin / grain].data();
-      const int bits = block_bits_;
-      for (const std::span<Entry> piece : pieces.subspan(begin, end - begin)) {
-        for (const Entry& entry : piece) visit(entry, cursors[node(entry) >> bits]);
-      }
-    });
-  };
-  for_each_entry([](const Entry& /*entry*/, std::size_t& count) { ++count; });
-
-  std::size_t total = 0;
-  for (const std::span<Entry> piece : pieces) total += piece.size();
-  Dealt dealt;
-  dealt.memory.reset(static_cast<Entry*>(allocate_buffer((total + 1) * sizeof(Entry))));
-  Entry* const entries = dealt.memory.get();
-  for (std::size_t block = 0, filled = 0; block < blocks; ++block) {
-    const std::size_t begin = filled;
-    for (auto& cursors : next) filled += std::exchange(cursors[block], filled);
-    dealt.blocks.emplace_back(entries + begin, filled - begin);
-  }
-  for_each_entry([entries](const Entry& entry, std::size_t& slot) { entries[slot++] = entry; });
-  return dealt;
-}
-
 EntryBlocks::EntryBlocks(std::size_t n, EntryPieces pieces) : n_(n) {
-  const std::vector<std::span<Entry>> views(pieces.begin(), pieces.end());
   std::size_t total = 0;
-  for (const std::span<Entry> piece : views) total += piece.size();
+  for (const Buffer<Entry>& piece : pieces) total += piece.size();
   require_memory((bytes_per_entry * total) + (16.0 * n),
                  fmt::format("a matrix of {} rows and {} entries", n, total));
-  if (n > max_variables || total > SymmetricMatrix::max_pairs) {
-    throw InputError("{} nodes and {} entries are beyond the limits of {} and {}", n, total,
-                     max_variables, SymmetricMatrix::max_pairs);
+  if (n == 0 || n > max_variables || total > SymmetricMatrix::max_pairs) {
+    throw InputError("a matrix may have 1 to {} rows and up to {} entries, not {} and {}",
+                     max_variables, SymmetricMatrix::max_pairs, n, total);
   }
-  parallel_for(views.size(), [&](std::size_t piece) { check(n, views[piece]); });
   block_bits_ = std::bit_width(n / std::clamp<std::size_t>(total / block_entries, 1, most_blocks));
-  by_low_end_ = deal(views, [](const Entry& entry) { return low_end(entry); });
+
+  Dealer dealer(pieces, block_count(), [n, bits = block_bits_](const Entry& entry) {
+    if (entry.row >= n || entry.column >= n || !std::isfinite(entry.value)) refuse(entry, n);
+    return std::min(entry.row, entry.column) >> bits;
+  });
+  memory_.reset(static_cast<PairEntry*>(allocate_buffer((total + 1) * sizeof(PairEntry))));
+  PairEntry* const entries = memory_.get();
+  dealer.deal([entries](const Entry& entry, std::size_t /*block*/, std::size_t slot) {
+    const Variable low = std::min(entry.row, entry.column);
+    const Variable high = entry.row ^ entry.column ^ low;  // std::max here would become a branch
+    entries[slot] = {low, (2 * high) + (entry.row != low), entry.value};
+  });
+  pieces.clear();
+  for (std::size_t block = 0; block < block_count(); ++block) {
+    blocks_.emplace_back(entries + dealer.starts()[block], entries + dealer.starts()[block + 1]);
+  }
 }
 
-void EntryBlocks::reduce(const std::function<std::size_t(std::span<Entry>)>& merge) {
-  parallel_ranges(by_low_end_.blocks.size(), 8, [&](std::size_t begin, std::size_t end) {
-    std::vector<Entry> scratch;
-    for (std::span<Entry>& block : std::span(by_low_end_.blocks).subspan(begin, end - begin)) {
+void EntryBlocks::reduce(
+    const std::function<std::size_t(std::span<const PairEntry>, PairEntry*)>& merge) {
+  parallel_ranges(blocks_.size(), blocks_per_task, [&](std::size_t begin, std::size_t end) {
+    std::vector<PairEntry> scratch;
+    for (std::span<PairEntry>& block : std::span(blocks_).subspan(begin, end - begin)) {
       if (scratch.size() < block.size()) scratch.resize(block.size());
-      std::span<Entry> from = block;
-      std::span<Entry> to(scratch.data(), block.size());
-      const auto sort_by_bits = [&](int shift, int bits, auto node) {
-        const Variable mask = (Variable{1} << bits) - 1;
-        sort_by(from, to, mask + 1,
-                [=](const Entry& entry) { return (node(entry) >> shift) & mask; });
-        std::swap(from, to);
-      };
+      PairEntry* from = block.data();
+      PairEntry* to = scratch.data();
       for (int shift = 0; (n_ >> shift) != 0; shift += digit_bits) {
-        sort_by_bits(shift, digit_bits, [](const Entry& entry) { return high_end(entry); });
+        sort_by({from, block.size()}, to, &PairEntry::high_and_direction, shift + 1, digit_bits);
+        std::swap(from, to);
       }
-      sort_by_bits(0, block_bits_, [](const Entry& entry) { return low_end(entry); });
-      block = block.first(merge(from));
-      if (from.data() != block.data()) std::copy_n(from.begin(), block.size(), block.begin());
+      sort_by({from, block.size()}, to, &PairEntry::low, 0, block_bits_);
+      block = block.first(merge({to, block.size()}, block.data()));
     }
   });
 }
 
 SymmetricMatrix::Rows EntryBlocks::mirrored_rows() const {
-  // Dealing is stable, so a node's entries below the diagonal arrive in ascending order too.
-  const std::vector<std::span<Entry>>& upper = by_low_end_.blocks;
-  const Dealt lower = deal(upper, [](const Entry& entry) { return entry.column; });
+  Dealer mirror(blocks_, block_count(),
+                [bits = block_bits_](const PairEntry& entry) { return entry.high() >> bits; });
+  const std::vector<std::uint32_t>& lower_before = mirror.starts();
+  std::vector<std::uint32_t> upper_before = {0};
+  for (const auto& block : blocks_) upper_before.push_back(upper_before.back() + block.size());
 
+  // Fresh memory costs more than copying, so mirror images wait in their block's part of the
+  // result. Dealing is stable, so they arrive in ascending order.
   SymmetricMatrix::Rows rows;
   rows.offsets.resize(n_ + 1);
-  std::uint32_t* const ends = rows.offsets.data() + 1;
-  parallel_for(upper.size(), [&](std::size_t block) {
-    for (const Entry& entry : lower.blocks[block]) ++ends[entry.column];
-    for (const Entry& entry : upper[block]) ++ends[entry.row];
+  rows.columns.resize(std::size_t{2} * lower_before.back());
+  rows.values.resize(rows.columns.size());
+  Buffer<Variable> waiting_rows(lower_before.back());
+  mirror.deal([&](const PairEntry& entry, std::size_t block, std::size_t slot) {
+    waiting_rows[slot] = entry.high();
+    rows.columns[upper_before[block] + slot] = entry.low;
+    rows.values[upper_before[block] + slot] = entry.value;
   });
-  std::uint32_t total = 0;
-  for (std::size_t i = 0; i < n_; ++i) total += std::exchange(ends[i], total);
 
-  parallel_for(
-      2, [&](std::size_t k) { k == 0 ? rows.columns.resize(total) : rows.values.resize(total); });
-  parallel_for(upper.size(), [&](std::size_t block) {
+  parallel_for(blocks_.size(), [&](std::size_t block) {
+    const std::span waiting(waiting_rows.data() + lower_before[block],
+                            waiting_rows.data() + lower_before[block + 1]);
+    const std::uint32_t first = upper_before[block] + lower_before[block];
+    const std::vector columns(rows.columns.begin() + first,
+                              rows.columns.begin() + first + waiting.size());
+    const std::vector values(rows.values.begin() + first,
+                             rows.values.begin() + first + waiting.size());
+
+    // Each row's cursor ends where the next row starts.
+    std::uint32_t* const next = rows.offsets.data() + 1;
+    for (const Variable row : waiting) ++next[row];
+    for (const PairEntry& entry : blocks_[block]) ++next[entry.low];
+    const std::span own(next + (block << block_bits_),
+                        next + std::min(n_, (block + 1) << block_bits_));
+    to_starts(own, first);
+
     const auto place = [&](Variable row, Variable column, double value) {
-      const std::uint32_t slot = ends[row]++;
+      const std::uint32_t slot = next[row]++;
       rows.columns[slot] = column;
       rows.values[slot] = value;
     };
-    for (const Entry& entry : lower.blocks[block]) place(entry.column, entry.row, entry.value);
-    for (const Entry& entry : upper[block]) place(entry.row, entry.column, entry.value);
+    for (std::size_t k = 0; k < waiting.size(); ++k) place(waiting[k], columns[k], values[k]);
+    for (const PairEntry& entry : blocks_[block]) place(entry.low, entry.high(), entry.value);
   });
   return rows;
 }

@@ -1,6 +1,7 @@
 #include "planted/io/files.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -96,6 +97,23 @@ std::string read_file(const fs::path& path) {
   if (std::ferror(file) != 0) fail("read", path);
   content.resize(filled);
   return content;
+}
+
+FileBytes::FileBytes(const fs::path& path) {
+  constexpr std::size_t smallest_mapped = 1 << 20;
+  std::error_code not_regular;
+  const std::size_t size = fs::file_size(path, not_regular);
+  if (path == "-" || not_regular || size < smallest_mapped) {
+    copied_ = read_file(path);
+    return;
+  }
+  require_memory(static_cast<double>(size), "reading " + path.string());
+  const File file(std::fopen(path.c_str(), "rb"));
+  void* memory =
+      file ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0) : MAP_FAILED;
+  if (memory == MAP_FAILED) fail("read", path);
+  mapped_.reset(static_cast<char*>(memory), [size](char* bytes) { munmap(bytes, size); });
+  mapped_size_ = size;
 }
 
 void StagedFile::Discard::operator()(const fs::path* draft) const {

@@ -11,6 +11,22 @@ namespace planted {
 /// The whole of a file, or of standard input for "-". Throws InputError if it cannot be read.
 std::string read_file(const std::filesystem::path& path);
 
+/// The same bytes, but a large file is mapped into memory, which is far quicker than copying it.
+class FileBytes {
+ public:
+  explicit FileBytes(const std::filesystem::path& path);
+  explicit FileBytes(std::string bytes) : copied_(std::move(bytes)) {}
+
+  [[nodiscard]] std::string_view view() const {
+    return mapped_ ? std::string_view(mapped_.get(), mapped_size_) : copied_;
+  }
+
+ private:
+  std::string copied_;
+  std::shared_ptr<char> mapped_;
+  std::size_t mapped_size_ = 0;
+};
+
 /// Takes the next piece of a file.
 using Append = std::function<void(std::string_view)>;
 

@@ -7,7 +7,6 @@
 #include <functional>
 
 #include "planted/core/memory.hpp"
-#include "planted/io/files.hpp"
 
 namespace planted {
 namespace {
@@ -26,13 +25,15 @@ double beyond_range(std::string_view digits) {
 }  // namespace
 
 Input::Input(const std::filesystem::path& path, Monitor monitor)
-    : Input(path == "-" ? "standard input" : path.string(), read_file(path), std::move(monitor)) {}
+    : name_(path == "-" ? "standard input" : path.string()),
+      bytes_(path),
+      monitor_(std::move(monitor)) {}
 
 Input::Input(std::string name, std::string bytes, Monitor monitor)
     : name_(std::move(name)), bytes_(std::move(bytes)), monitor_(std::move(monitor)) {}
 
 std::string_view Input::text() const {
-  std::string_view text = bytes_;
+  std::string_view text = bytes();
   if (text.starts_with("\x1f\x8b")) fail({}, "this is a gzip archive; unpack it, or pipe in zcat");
   if (text.starts_with("PK\x03\x04")) {
     fail({}, "this is a zip archive or a workbook; unpack it, or save the sheet as CSV");
@@ -45,11 +46,12 @@ std::string_view Input::text() const {
 }
 
 std::string Input::place(std::string_view at) const {
-  const char* begin = bytes_.data();
-  if (std::less()(at.data(), begin) || std::less()(begin + bytes_.size(), at.data())) return name_;
+  const char* begin = bytes().data();
+  const char* end = begin + bytes().size();
+  if (std::less()(at.data(), begin) || std::less()(end, at.data())) return name_;
   std::size_t line = 1;
   for (const char* letter = begin; letter != at.data(); ++letter) {
-    line += *letter == '\n' || (*letter == '\r' && letter[1] != '\n');
+    line += *letter == '\n' || (*letter == '\r' && (letter + 1 == end || letter[1] != '\n'));
   }
   return fmt::format("{}, line {}", name_, line);
 }

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "planted/core/monitor.hpp"
+#include "planted/io/files.hpp"
 
 namespace planted {
 
@@ -24,7 +25,7 @@ class Input {
   ~Input() = default;
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  [[nodiscard]] std::string_view bytes() const { return bytes_.view(); }
   [[nodiscard]] const Monitor& monitor() const { return monitor_; }
 
   /// The bytes without a byte-order mark. Refuses an archive, UTF-16 or other binary data.
@@ -45,7 +46,7 @@ class Input {
 
  private:
   std::string name_;
-  std::string bytes_;
+  FileBytes bytes_;
   Monitor monitor_;
 };
 

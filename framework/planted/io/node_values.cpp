@@ -56,6 +56,14 @@ std::string_view rest_of(const Row& row, std::size_t column) {
   return {row[column].data(), row.fields.back().data() + row.fields.back().size()};
 }
 
+bool is_one_row_of_values(const Preview& preview, std::size_t n, bool complete) {
+  const Row& row = preview.rows[0];
+  if (preview.rows.size() > 1) return false;
+  if (row.size() != 2) return complete || row.size() == n;
+  const bool starts_with_value = parse_number(row[0]) && parse_whole(row[0]).value_or(-1) < 0;
+  return n == 2 && (complete || starts_with_value);
+}
+
 /// The number of rows above the first value. The last of them may name the columns.
 std::size_t count_headings(const Preview& preview, const NodeFinder& find) {
   const std::vector<Row>& rows = preview.rows;
@@ -90,9 +98,7 @@ NodeValues::NodeValues(std::unique_ptr<const Input> input, const NodeNames& node
   const Preview preview(*input_);
   dialect_ = preview.dialect;
   if (preview.rows.empty()) input_->fail({}, "the file holds no values");
-  const std::size_t fields = preview.rows[0].size();
-  if (preview.rows.size() == 1 &&
-      (fields > 2 ? fields == nodes.size || complete : complete && nodes.size == 2)) {
+  if (is_one_row_of_values(preview, nodes.size, complete)) {
     values_ = preview.rows[0].fields;
   } else if (preview.width < 2) {
     read_column(preview, nodes.size);

@@ -61,15 +61,13 @@ struct Tally {
 };
 
 /// The rule itself, for all entries of one pair.
-double merge_pair(std::span<const Entry> entries, Tally& tally) {
-  if (entries.size() == 1) return entries[0].value;
+double merge_pair(std::span<const PairEntry> entries, Tally& tally) {
   double sums[2] = {};
   std::size_t counts[2] = {};
   double largest = 0;
-  for (const Entry& entry : entries) {
-    const bool downwards = entry.row > entry.column;
-    sums[downwards] += entry.value;
-    ++counts[downwards];
+  for (const PairEntry& entry : entries) {
+    sums[entry.reversed()] += entry.value;
+    ++counts[entry.reversed()];
     largest = std::max(largest, std::abs(entry.value));
   }
   const bool both_ways = counts[0] > 0 && counts[1] > 0;
@@ -85,26 +83,29 @@ double merge_pair(std::span<const Entry> entries, Tally& tally) {
   return std::abs(value) <= largest * 0x1p-51 ? 0 : value;
 }
 
-/// Leaves one entry per pair, with row < column, at the front of a sorted block.
-Tally merge_block(std::span<Entry> block, std::span<double> diagonal) {
+/// Writes one entry per pair of a sorted block to `kept`, or to the diagonal.
+Tally merge_block(std::span<const PairEntry> block, PairEntry* kept, std::span<double> diagonal) {
   Tally tally;
+  std::size_t count = 0;
+  double largest = 0;
   for (std::size_t begin = 0, end = 0; begin < block.size(); begin = end) {
-    const Variable low = low_end(block[begin]);
-    const Variable high = high_end(block[begin]);
+    PairEntry pair = block[begin];
     do {
       ++end;
-    } while (end < block.size() && high_end(block[end]) == high && low_end(block[end]) == low);
-    const double value = merge_pair(block.subspan(begin, end - begin), tally);
-    if (low == high) {
-      diagonal[low] = value;
-      tally.loops += value != 0;
-    } else if (value == 0) {
+    } while (end < block.size() && block[end].high() == pair.high() && block[end].low == pair.low);
+    if (end > begin + 1) pair.value = merge_pair(block.subspan(begin, end - begin), tally);
+    if (pair.low == pair.high()) {
+      diagonal[pair.low] = pair.value;
+      tally.loops += pair.value != 0;
+    } else if (pair.value == 0) {
       ++tally.zeros;
     } else {
-      block[tally.kept++] = {low, high, value};
-      tally.largest = std::max(tally.largest, std::abs(value));
+      kept[count++] = pair;
+      largest = std::max(largest, std::abs(pair.value));
     }
   }
+  tally.kept = count;
+  tally.largest = largest;
   return tally;
 }
 
@@ -228,14 +229,14 @@ Merged merge_entries(std::size_t n, EntryPieces pieces, Storage storage, const M
   std::vector<double> diagonal(n);
   Tally total;
   std::mutex mutex;
-  blocks.reduce([&](std::span<Entry> block) {
+  blocks.reduce([&](std::span<const PairEntry> block, PairEntry* kept) {
     monitor.throw_if_stopped();
-    const Tally tally = merge_block(block, diagonal);
+    const Tally tally = merge_block(block, kept, diagonal);
     const std::lock_guard lock(mutex);
     total.add(tally);
     return tally.kept;
   });
-  if (total.loops == 0) diagonal = {};
+
   Matrix matrix = SymmetricMatrix::sparse(blocks.mirrored_rows(), std::move(diagonal));
   if (storage == Storage::Best && suits_dense(n, total.kept, total.largest)) {
     matrix = as_dense(*matrix);

@@ -15,6 +15,21 @@ using Lines = std::vector<std::string>;
 constexpr std::size_t sampled_lines = 100;
 constexpr std::size_t sampled_bytes = 4096;
 
+/// Like take_line, but goes on over line ends inside a quoted field.
+std::string_view take_record(std::string_view& text) {
+  const std::string_view start = text;
+  const std::string_view line = take_line(text);
+  bool quoted = false;
+  for (std::size_t at = 0; at < std::min(start.size(), sampled_bytes); ++at) {
+    const bool opens = at == 0 || std::string_view(" \t,;\"").find(start[at - 1]) < 5;
+    if (start[at] == '"') quoted = !quoted && opens;
+    if (quoted || !is_line_end(start[at])) continue;
+    text = start.substr(at + 1);
+    return start.substr(0, at);
+  }
+  return line;
+}
+
 /// A line without what may hold any separator: quoted text, attributes and a closing comment.
 std::string skeleton(std::string_view line) {
   std::string kept;
@@ -96,8 +111,9 @@ bool is_comment(std::string_view text) {
 char find_separator(std::string_view text) {
   Lines lines;
   while (lines.size() < sampled_lines && !text.empty()) {
-    const std::string_view line = take_line(text);
-    if (!is_comment(line) && !trim(line).empty()) lines.push_back(skeleton(line));
+    const std::string_view line =
+        is_comment(text) ? take_line(text).substr(0, 0) : take_record(text);
+    if (!trim(line).empty()) lines.push_back(skeleton(line));
   }
   if (mostly(lines, has_tab)) return tabs_are_just_blanks(lines) ? ' ' : '\t';
   const auto has = [](std::string_view line, char mark) { return line.find(mark) < line.size(); };

@@ -1,0 +1,44 @@
+#include "apps/cli/command.hpp"
+#include "apps/present/summary.hpp"
+#include "apps/report/table.hpp"
+#include "planted/study/instance_folder.hpp"
+#include "planted/study/instances.hpp"
+
+namespace planted::cli {
+namespace {
+
+Exit run(const Call& call) {
+  if (call.words.empty()) throw InputError("name a model; `planted models` lists them");
+  if (!call.flags.has("output")) throw InputError("name a folder to write to, with -o DIR");
+  const std::string& folder = call.flags.text("output");
+  require_instance_folder(folder);
+
+  const std::uint64_t seed = make_request(call.flags).options.seed;
+  const Instance instance = generate(call.registry, call.words[0],
+                                     parse_assignments(std::span(call.words).subspan(1)), seed);
+  const std::string manifest = save_instance(call.registry, instance, folder, call.monitor);
+  const std::string size = fmt::format("{} variables, {} edges", instance.observation.size(),
+                                       instance.observation.matrix->pairs());
+  call.print(call.json ? manifest + "\n"
+                       : report::to_text({.rows = {{"instance", present::describe(instance)},
+                                                   {"size", size},
+                                                   {"seed", std::to_string(seed)},
+                                                   {"folder", folder}}}));
+  return Exit::Done;
+}
+
+}  // namespace
+
+Command generate_command() {
+  return {.name = "generate",
+          .summary = "Draw an instance and save it as files that NumPy and SciPy open",
+          .words = "MODEL [key=value…]",
+          .flags = {Parameter::text("output", {}, "DIR to write to"),
+                    find_parameter(run_settings(), "seed", "the run"),
+                    find_parameter(run_settings(), "threads", "the run")},
+          .examples = {"planted generate cards n=1000 delta=0.5 --seed 1 -o cards-1",
+                       "planted generate noisy-edges n=2000 c=4 rho=0.2 -o graph"},
+          .run = run};
+}
+
+}  // namespace planted::cli

@@ -1,0 +1,196 @@
+#include "apps/present/result_figures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+namespace planted::present {
+namespace {
+
+using report::Figure;
+using report::HeatMap;
+using report::Series;
+
+constexpr std::size_t most_cells = 150;
+constexpr std::size_t most_chains = 4;
+constexpr std::size_t most_borders = 24;
+constexpr int bins = 40;
+
+/// Each node's place when nodes are sorted by label and, within a label, the surest come first.
+std::vector<Variable> ranks(const Result& result) {
+  const std::size_t n = result.estimate.size();
+  std::vector<std::tuple<State, float, Variable>> keys(n);
+  for (Variable i = 0; i < n; ++i) {
+    const State label = result.estimate[i];
+    keys[i] = {label, result.marginals.empty() ? 0 : -result.marginals[i][label], i};
+  }
+  std::sort(keys.begin(), keys.end());
+  std::vector<Variable> rank(n);
+  for (Variable k = 0; k < n; ++k) rank[std::get<2>(keys[k])] = k;
+  return rank;
+}
+
+/// The colours end short of the largest cells, so that a few hubs do not bleach the rest.
+void choose_colors(HeatMap& map) {
+  std::vector<double> sizes;
+  bool negative = false;
+  for (const double value : map.values) {
+    if (value != 0) sizes.push_back(std::abs(value));
+    negative = negative || value < 0;
+  }
+  std::sort(sizes.begin(), sizes.end());
+  map.palette = negative ? HeatMap::Palette::Diverging : HeatMap::Palette::Ink;
+  map.scale.high = sizes.empty() ? 1 : sizes[sizes.size() * 95 / 100];
+  map.scale.low = negative ? -*map.scale.high : 0;
+}
+
+/// The mean entry of each block of the sorted matrix. With `pattern`, an edge counts as 1.
+HeatMap block_means(const SymmetricMatrix& matrix, std::vector<Variable> rank, bool pattern) {
+  const std::size_t n = matrix.size();
+  // Small blocks of a sparse matrix hold too few edges to show anything but noise.
+  const auto by_edges = static_cast<std::size_t>(std::sqrt(matrix.pairs()) / 2);
+  const std::size_t cells = n <= most_cells ? n : std::clamp<std::size_t>(by_edges, 20, most_cells);
+  HeatMap map{.values = std::vector<double>(cells * cells)};
+  std::vector<double> sizes(cells);
+  for (Variable& cell : rank) {
+    cell = cell * cells / n;
+    ++sizes[cell];
+  }
+  for (Variable i = 0; i < n; ++i) {
+    double* const row = &map.values[rank[i] * cells];
+    matrix.for_each_in_row(i,
+                           [&](Variable j, double value) { row[rank[j]] += pattern ? 1 : value; });
+  }
+  for (std::size_t k = 0; k < map.values.size(); ++k)
+    map.values[k] /= sizes[k / cells] * sizes[k % cells];
+  for (std::size_t k = 0; k < cells; ++k) map.x.push_back((k + 0.5) * n / cells);
+  map.y = map.x;
+  map.scale.label = fmt::format("{}{}", cells < n ? "mean " : "", pattern ? "adjacency" : "entry");
+  choose_colors(map);
+  return map;
+}
+
+std::optional<Figure> trace_figure(const Inference& inference,
+                                   std::vector<double> ChainTrace::* values, Figure figure) {
+  const auto n = static_cast<double>(inference.posed.problem.graph.size());
+  for (std::size_t chain = 0; chain < std::min(inference.trace.size(), most_chains); ++chain) {
+    const ChainTrace& records = inference.trace[chain];
+    Series series{.style = Series::Style::Trace, .label = fmt::format("chain {}", chain)};
+    for (std::size_t k = 0; k < (records.*values).size(); ++k) {
+      if (std::isfinite((records.*values)[k]))
+        series.add(records.updates[k] / n, (records.*values)[k]);
+    }
+    if (!series.x.empty())
+      figure.series.push_back(report::thinned(series, plotted_trace.max_points));
+  }
+  if (figure.series.empty()) return std::nullopt;
+  figure.x.label = "sweeps";
+  if (const auto& chains = inference.result.chains; chains && chains->burn_in > 0) {
+    figure.verticals.push_back({chains->burn_in, "end of burn-in"});
+  }
+  return figure;
+}
+
+Series spread_of(std::span<const double> values) {
+  const auto [low, high] = std::minmax_element(values.begin(), values.end());
+  const double margin = std::max((*high - *low) / bins, 1e-3 * std::max(std::abs(*high), 1e-9));
+  return report::histogram(values, bins, *low - margin, *high + margin);
+}
+
+}  // namespace
+
+Figure matrix_figure(const Instance& instance, const Inference& inference) {
+  const FactorGraph& graph = inference.posed.problem.graph;
+  const Labels& estimate = inference.result.estimate;
+  const Matrix& observed = inference.posed.problem.observed ? inference.posed.problem.observed
+                                                            : instance.observation.matrix;
+  Figure figure{.name = "plot-matrix",
+                .title = observed ? "Observation, sorted by label" : "Edges, sorted by state",
+                .heat_map = block_means(observed ? *observed : *graph.couplings(),
+                                        ranks(inference.result), !observed),
+                .height = 430};
+  figure.x = {.label = "node, by rank", .low = 0, .high = estimate.size()};
+  figure.y = figure.x;
+
+  std::vector<std::size_t> sizes(graph.max_states());
+  for (const State label : estimate) ++sizes[label];
+  std::erase(sizes, 0);
+  std::partial_sum(sizes.begin(), sizes.end(), sizes.begin());
+  for (std::size_t k = 0; sizes.size() <= most_borders && k + 1 < sizes.size(); ++k) {
+    figure.verticals.push_back({static_cast<double>(sizes[k])});
+  }
+  figure.horizontals = figure.verticals;
+  return figure;
+}
+
+std::optional<Figure> confidence_figure(const Inference& inference) {
+  const Result& result = inference.result;
+  if (result.marginals.empty()) return std::nullopt;
+  const double chance = std::min(1.0 / result.marginals.states(), 0.5);
+  std::vector<double> confidence(result.estimate.size());
+  for (std::size_t i = 0; i < confidence.size(); ++i) {
+    confidence[i] = std::clamp(result.marginals[i][result.estimate[i]], chance, 1 - 1e-12);
+  }
+  Series bars = report::histogram(confidence, bins / 2, chance, 1);
+  for (double& density : bars.y) density = std::round(density * bars.bar_width * confidence.size());
+  return Figure{.name = "plot-confidence",
+                .title = "Confidence",
+                .x = {.label = "probability of the estimated label", .low = chance, .high = 1},
+                .y = {.label = "nodes", .low = 0},
+                .series = {bars},
+                .height = 430};
+}
+
+std::optional<Figure> energy_figure(const Inference& inference) {
+  return trace_figure(inference, &ChainTrace::energy,
+                      {.name = "plot-energy", .title = "Energy", .y = {.label = "energy"}});
+}
+
+std::optional<Figure> overlap_figure(const Inference& inference) {
+  return trace_figure(
+      inference, &ChainTrace::overlap,
+      {.name = "plot-overlap", .title = "Overlap with the truth", .y = {.label = "overlap"}});
+}
+
+std::optional<Figure> eigenvector_figure(const Inference& inference) {
+  const auto& pairs = inference.result.eigenpairs;
+  if (!pairs || pairs->vectors.empty()) return std::nullopt;
+  return Figure{.name = "plot-eigenvector",
+                .title = "Informative eigenvector",
+                .x = {.label = "entry"},
+                .y = {.label = "density", .low = 0},
+                .series = {spread_of(pairs->vectors[0])},
+                .height = 430};
+}
+
+std::optional<Figure> spectrum_figure(const Inference& inference) {
+  const auto& pairs = inference.result.eigenpairs;
+  if (!pairs || pairs->spectrum.empty()) return std::nullopt;
+  return Figure{.name = "plot-spectrum",
+                .title = "Spectrum",
+                .x = {.label = "eigenvalue"},
+                .y = {.label = "density", .low = 0},
+                .series = {spread_of(pairs->spectrum)},
+                .verticals = {{pairs->values.at(0), "informative"}}};
+}
+
+std::vector<Figure> result_figures(const Instance& instance, const Inference& inference) {
+  std::vector<Figure> figures = {matrix_figure(instance, inference)};
+  for (const auto make :
+       {confidence_figure, eigenvector_figure, spectrum_figure, energy_figure, overlap_figure}) {
+    if (auto figure = make(inference)) figures.push_back(std::move(*figure));
+  }
+  return figures;
+}
+
+const std::vector<std::string>& result_figure_names() {
+  static const std::vector<std::string> names = {"plot-matrix",      "plot-confidence",
+                                                 "plot-eigenvector", "plot-spectrum",
+                                                 "plot-energy",      "plot-overlap"};
+  return names;
+}
+
+}  // namespace planted::present

@@ -1,0 +1,93 @@
+#include "apps/present/result_page.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "apps/present/summary.hpp"
+#include "planted/plugin/state_labels.hpp"
+#include "planted/study/tables.hpp"
+
+namespace planted::present {
+namespace {
+
+using report::fixed;
+using report::Table;
+using report::Text;
+
+constexpr std::size_t most_rows = 40;
+constexpr std::size_t rows_of_many = 12;
+
+std::optional<double> confidence(const Result& result, std::size_t i) {
+  if (result.marginals.empty()) return std::nullopt;
+  return result.marginals[i][result.estimate[i]];
+}
+
+Table group_table(const Result& result, std::span<const std::int64_t> labels) {
+  std::vector<std::size_t> sizes(labels.size());
+  std::vector<double> sums(labels.size());
+  for (std::size_t i = 0; i < result.estimate.size(); ++i) {
+    ++sizes[result.estimate[i]];
+    sums[result.estimate[i]] += confidence(result, i).value_or(NAN);
+  }
+  Table table{.header = {"label", "nodes", "mean confidence"}};
+  for (std::size_t state = 0; state < labels.size(); ++state) {
+    if (sizes[state] == 0) continue;
+    table.rows.push_back(
+        {Text(labels[state]), Text(sizes[state]), fixed(sums[state] / sizes[state], 3)});
+  }
+  return table;
+}
+
+/// All nodes if they are few, and otherwise the least certain.
+Table node_table(const Instance& instance, const Result& result,
+                 std::span<const std::int64_t> labels) {
+  std::vector<Variable> shown(result.estimate.size());
+  std::iota(shown.begin(), shown.end(), 0);
+  if (shown.size() > most_rows) {
+    std::partial_sort(shown.begin(), shown.begin() + rows_of_many, shown.end(),
+                      [&](Variable a, Variable b) {
+                        return std::pair(confidence(result, a).value_or(0), a) <
+                               std::pair(confidence(result, b).value_or(0), b);
+                      });
+    shown.resize(rows_of_many);
+  }
+  Table table{.header = {"node", "label", "confidence"}};
+  for (const Variable i : shown) {
+    table.rows.push_back({node_name(instance, i), Text(labels[result.estimate[i]]),
+                          fixed(confidence(result, i), 3)});
+  }
+  return table;
+}
+
+}  // namespace
+
+report::Page result_page(const Instance& instance, const Inference& inference,
+                         std::vector<report::Figure> figures, const std::string& command) {
+  const Result& result = inference.result;
+  report::Page page("Inferred labels", describe(instance));
+  if (!result.converged) page.highlight("Not converged", result.advice);
+  page.table(summary_table(instance, inference));
+  if (!command.empty()) page.code({command}, "To repeat this run");
+
+  page.section("Plots");
+  page.figures(std::move(figures),
+               "In the matrix, nodes are sorted by label and then by confidence, and dotted lines "
+               "part the labels. Confidence is the posterior probability of a node's label.");
+
+  page.section("Nodes");
+  const std::vector<std::int64_t> labels = state_labels(inference.posed.problem);
+  if (const Table groups = group_table(result, labels); groups.rows.size() <= most_rows) {
+    page.table(groups, "The nodes with each label.");
+  }
+  const bool few = result.estimate.size() <= most_rows;
+  if (few || !result.marginals.empty()) {
+    page.table(node_table(instance, result, labels),
+               few ? "Every node." : "The least certain nodes.");
+  }
+  page.paragraph(
+      report::prose("`nodes.csv` lists every node, and `result.json` holds the whole result."));
+  return page;
+}
+
+}  // namespace planted::present

@@ -1,0 +1,28 @@
+#pragma once
+
+// A drawn instance as files that NumPy and SciPy open, and that read back bit for bit.
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "planted/plugin/registry.hpp"
+
+namespace planted {
+
+inline constexpr int instance_format_version = 1;
+
+/// Every name that such a folder may hold, instance.json first.
+const std::vector<std::string>& instance_file_names();
+
+/// Throws InputError if save_instance would refuse the folder. Call it before drawing.
+void require_instance_folder(const std::filesystem::path& folder);
+
+/// Replaces any instance in the folder. Returns the text of instance.json.
+std::string save_instance(const Registry& registry, const Instance& instance,
+                          const std::filesystem::path& folder, const Monitor& monitor = {});
+
+Instance load_instance(const Registry& registry, const std::filesystem::path& folder,
+                       const Monitor& monitor = {});
+
+}  // namespace planted

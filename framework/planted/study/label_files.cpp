@@ -1,0 +1,142 @@
+#include "planted/study/label_files.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace planted {
+
+struct LabelReader::Parsed {
+  const Input& input;
+  std::vector<std::string_view> values;  ///< per node, as written
+  std::vector<Variable> label_of;        ///< per node; `no_variable` where it is unknown
+  std::vector<std::string> labels;       ///< the different ones, by first appearance
+
+  [[nodiscard]] std::string_view first_with(std::size_t label) const {
+    return values[std::find(label_of.begin(), label_of.end(), label) - label_of.begin()];
+  }
+};
+
+LabelReader::LabelReader(const Registry& registry, const Instance& instance, const NodeNames& nodes)
+    : instance_(instance),
+      nodes_(nodes),
+      space_(state_space(registry, instance)),
+      may_name_(instance.truth.empty() && !instance.model.empty()) {}
+
+LabelReader::Parsed LabelReader::parse(const NodeValues& file) const {
+  Parsed parsed{file.input(), file.by_node(nodes_)};
+  NameIndex spellings;
+  for (const std::string_view value : parsed.values)
+    parsed.label_of.push_back(spellings.add(value));
+
+  // Among names, "NA" or "None" may be one too.
+  const auto is_word = [](const std::string& text) {
+    return !is_missing(text) && !parse_number(text);
+  };
+  const bool words = std::any_of(spellings.names().begin(), spellings.names().end(), is_word);
+  NameIndex labels;
+  std::vector<Variable> label_of_spelling;
+  for (const std::string& text : spellings.names()) {
+    const bool unknown =
+        text.empty() || text == "?" || lowercase(text) == "nan" || (!words && is_missing(text));
+    label_of_spelling.push_back(unknown ? no_variable : labels.add(plain_label(field_text(text))));
+  }
+  for (Variable& label : parsed.label_of) label = label_of_spelling[label];
+  parsed.labels = labels.names();
+  return parsed;
+}
+
+Labels LabelReader::states_of(const Parsed& parsed) {
+  const std::vector<std::string>& labels = parsed.labels;
+  if (std::exchange(may_name_, false)) {
+    if (labels.size() > space_.labels.size()) {
+      parsed.input.fail(
+          parsed.first_with(space_.labels.size()),
+          "the file has {} different labels, but the model has {}; {} is one too many",
+          labels.size(), counted(space_.labels.size(), "state"),
+          excerpt(labels[space_.labels.size()]));
+    }
+    if (const auto states = states_by_name(labels, space_)) {
+      names_.resize(space_.labels.size());
+      bool renamed = false;
+      for (std::size_t k = 0; k < labels.size(); ++k) {
+        names_[(*states)[k]] = labels[k];
+        renamed = renamed || labels[k] != space_.labels[(*states)[k]];
+      }
+      if (!renamed) names_.clear();
+      return *states;
+    }
+  }
+
+  Labels states;
+  for (const std::string& label : labels) {
+    const auto found = std::find(names_.begin(), names_.end(), label);
+    if (found == names_.end()) break;
+    states.push_back(found - names_.begin());
+  }
+  if (states.size() == labels.size()) return states;
+  if (const auto numbered = states_by_number(labels, space_)) return *numbered;
+
+  const std::vector<std::string> known = names_.empty() ? space_.labels : names_;
+  std::size_t odd = 0;
+  const auto fits = [&](std::size_t k) {
+    return names_.empty() ? states_by_number(std::span(labels).first(k + 1), space_).has_value()
+                          : k < states.size();
+  };
+  while (fits(odd)) ++odd;
+  parsed.input.fail(parsed.first_with(odd),
+                    "{} is not one of the {} labels, which go from {} to {}", excerpt(labels[odd]),
+                    space_.labels.size(), excerpt(known.front()), excerpt(known.back()));
+}
+
+std::vector<Pin> LabelReader::pins(const Parsed& parsed) {
+  const Labels states = states_of(parsed);
+  const auto& graph = instance_.observation.graph;
+  std::vector<Pin> pins;
+  for (Variable i = 0; i < nodes_.size; ++i) {
+    if (parsed.label_of[i] == no_variable) continue;
+    pins.push_back({i, states[parsed.label_of[i]]});
+    if (graph && pins.back().state >= graph->states(i)) {
+      parsed.input.fail(parsed.values[i], "variable {} has {}, so {} is out of range", i,
+                        counted(graph->states(i), "state"), excerpt(parsed.values[i]));
+    }
+  }
+  return pins;
+}
+
+Labels LabelReader::complete(const NodeValues& file) {
+  const Parsed parsed = parse(file);
+  const auto gap = std::find(parsed.label_of.begin(), parsed.label_of.end(), no_variable);
+  if (gap != parsed.label_of.end()) {
+    const std::size_t i = gap - parsed.label_of.begin();
+    parsed.input.fail(parsed.values[i], "node {} has no label; {} of the {} lack one",
+                      excerpt(nodes_.names.empty() ? std::to_string(i) : nodes_.names[i]),
+                      std::count(gap, parsed.label_of.end(), no_variable),
+                      counted(nodes_.size, "node"));
+  }
+  Labels labels;
+  for (const Pin& pin : pins(parsed)) labels.push_back(pin.state);
+  return labels;
+}
+
+Labels LabelReader::truth(const NodeValues& file) { return complete(file); }
+
+std::vector<Pin> LabelReader::revealed(const NodeValues& file) { return pins(parse(file)); }
+
+Labels LabelReader::start(const NodeValues& file) {
+  // A start state is written in labels that already mean something, so a stray one is an error.
+  may_name_ = false;
+  return complete(file);
+}
+
+std::string LabelReader::note() const {
+  constexpr std::size_t most_shown = 6;
+  std::string pairs;
+  for (std::size_t state = 0; state < std::min(names_.size(), most_shown); ++state) {
+    if (names_[state].empty()) continue;
+    pairs += fmt::format("{}{} as {}", pairs.empty() ? "" : ", ", excerpt(names_[state]),
+                         space_.labels[state]);
+  }
+  return "read the labels " + pairs + (names_.size() > most_shown ? ", and so on" : "");
+}
+
+}  // namespace planted

@@ -1,0 +1,36 @@
+#pragma once
+
+// Between a model's states and the labels by which users know them.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "planted/plugin/registry.hpp"
+
+namespace planted {
+
+struct StateSpace {
+  explicit StateSpace(const Problem& problem);
+
+  std::vector<std::string> labels;  ///< the model's own, one per state, as state_labels has them
+  bool ordered = false;  ///< three or more states with values, which no names can stand for
+};
+
+/// Parameters that are still to be learned do not change the states, so none is learned for this.
+StateSpace state_space(const Registry& registry, const Instance& instance);
+
+/// One spelling for "1", "+1" and "1.0". Other text stays as it is.
+std::string plain_label(std::string_view label);
+
+/// The states for some different plain labels, if all are the model's own, or all are
+/// numbers from 0, or else from 1.
+std::optional<Labels> states_by_number(std::span<const std::string> labels,
+                                       const StateSpace& space);
+
+/// The same, or else states in the labels' sorted order. Nothing if labels are too many, or the
+/// states are ordered.
+std::optional<Labels> states_by_name(std::span<const std::string> labels, const StateSpace& space);
+
+}  // namespace planted

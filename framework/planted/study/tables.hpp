@@ -1,0 +1,24 @@
+#pragma once
+
+// A result as CSV.
+
+#include <span>
+#include <string>
+
+#include "planted/io/files.hpp"
+#include "planted/study/infer.hpp"
+
+namespace planted {
+
+/// The user's name for a node, or else its number.
+std::string node_name(const Instance& instance, std::size_t i);
+
+/// node, label, confidence: the label's posterior probability, if the method gives one. With
+/// `label_names`, one per state, also label_name.
+void write_node_table(const Instance& instance, const Inference& inference,
+                      std::span<const std::string> label_names, const Append& append);
+
+/// chain, step, sweep, energy, and overlap if the truth is known.
+void write_trace_table(const Instance& instance, const Trace& trace, const Append& append);
+
+}  // namespace planted

@@ -31,9 +31,10 @@ std::vector<Pin> roots(const FactorGraph& graph) {
 /// label loses nothing, and gives the others relative to it.
 Result solve_forest(const Problem& problem, const Options& options, const Plan& plan) {
   const FactorGraph& graph = problem.graph;
+  const bool unperturbed =
+      options.method.has("perturbation") && options.method.real("perturbation") == 0;
   const bool labels_are_alike = problem.symmetry != Symmetry::None && graph.scale() != 0 &&
-                                options.method.real("perturbation") > 0 &&
-                                is_invariant(graph, Symmetry::Cyclic);
+                                !unperturbed && is_invariant(graph, Symmetry::Cyclic);
   const std::vector<Pin> pins = labels_are_alike ? roots(graph) : std::vector<Pin>();
   const FactorGraph rooted = pins.empty() ? graph : graph.pinned(pins);
   Result result = solve(*table_solver(rooted, options.monitor), problem, options, plan);

@@ -109,8 +109,10 @@ class Likelihood {
     std::vector<Labels> starts;
     if (!best_labels_.empty()) starts.push_back(best_labels_);
     if (!starts.empty() && graph.edge_count() <= small_graph) starts.resize(3);
-    // log_z is stationary at a fixed point, so it settles long before the marginals do.
-    const Assignments rough{{"tolerance", "1e-4"}, {"iterations", "100"}};
+    // log_z is stationary at a fixed point, so it settles long before the marginals do. But a
+    // random start is so close to the uninformative one that it could pass for converged.
+    const double tolerance = starts.size() == 1 ? 1e-4 : 2e-3 / std::sqrt(graph.size());
+    const Assignments rough{{"tolerance", to_text(tolerance)}, {"iterations", "100"}};
     const Method& method = message_passer(problem);
     return method.run(problem, options_for(method, rough, std::move(starts)));
   }

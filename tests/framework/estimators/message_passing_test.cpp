@@ -222,11 +222,26 @@ TEST_CASE("the fast kernels find the fixed point of the general one") {
   FactorGraph graph = builder.build();
   if (extras) graph = graph.pinned(std::array{Pin{0, 1}, Pin{3, 0}, Pin{7, 1}});
   const Assignments given{{"starts", "1"}, {"damping", extras ? "0.3" : "0"}};
-  if (states > 2) {
-    check_against_tables(graph, "potts", given);
-  } else {
-    for_each_instruction_set([&] { check_against_tables(graph, "spins", given); });
+  for_each_instruction_set(
+      [&] { check_against_tables(graph, states > 2 ? "potts" : "spins", given); });
+}
+
+TEST_CASE("the fast kernels withstand strong couplings at a high degree") {
+  // The hub's neighbours are pinned, half of them each way, so its odds pass e^1000 and return.
+  const int states = GENERATE(2, 3);
+  GraphBuilder builder(1201, states);
+  std::vector<Pin> pins;
+  for (Variable i = 1; i <= 1200; ++i) {
+    builder.add_edge(i, (i % 1200) + 1, Table::potts(states, 1), 0.1);
+    if (i > 400) continue;
+    builder.add_edge(0, i, Table::potts(states, 1), 8);
+    pins.push_back({i, i <= 200 ? State{0} : State{1}});
   }
+  std::vector<double> field(states);
+  field[1] = 1;
+  const Result result = bp(builder.add_field(0, field).build().pinned(pins));
+  CHECK_THAT(result.kernel, ContainsSubstring(states > 2 ? "potts" : "spins"));
+  CHECK(result.marginals[0][1] == Approx(1 / (1 + std::exp(-1))).margin(1e-3));
 }
 
 TEST_CASE("bp reaches the Bayes overlap, with calibrated marginals, at any thread count") {

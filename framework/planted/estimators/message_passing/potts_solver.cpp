@@ -1,10 +1,9 @@
-// A Potts edge weighs equal states 1 + gain times as much as different ones, so a cavity belief p
-// reaches the other end as the factor 1 + gain × p(a).
-
 #include <algorithm>
 #include <cmath>
 
+#include "planted/core/instruction_set.hpp"
 #include "planted/estimators/message_passing/node_terms.hpp"
+#include "planted/estimators/message_passing/potts_kernel.hpp"
 #include "planted/estimators/message_passing/propagation.hpp"
 
 namespace planted::message_passing {
@@ -18,19 +17,23 @@ constexpr double strongest_attraction = 30;
 /// ln(1 + gain).
 double coupling(const Edge& edge) { return edge.log_weight(0, 0) - edge.log_weight(0, 1); }
 
-/// `Fixed` is the number of states if loops over them are to be unrolled, and otherwise 0.
-template <int Fixed>
+std::size_t padded(int states) { return states == 2 ? 2 : round_up(states, 4); }
+
 class PottsSolver final : public Solver {
  public:
   PottsSolver(const FactorGraph& graph, const Monitor& monitor, double largest_coupling)
       : graph_(graph),
         monitor_(monitor),
         safe_run_(static_cast<std::size_t>(300 / std::max(largest_coupling, 1e-6))),
+        states_(graph.max_states()),
+        stride_(padded(graph.max_states())),
+        kernel_(potts_kernel(stride_)),
         slots_(graph),
         beliefs_(graph),
-        cavities_(slots_.reverse.size() * states()),
-        field_(states()),
-        belief_(states()) {
+        cavities_(slots_.reverse.size() * stride_),
+        field_(states_),
+        product_(stride_),
+        belief_(stride_) {
     gains_.reserve(slots_.reverse.size());
     double weight = infinity;
     float gain = 0;
@@ -43,7 +46,8 @@ class PottsSolver final : public Solver {
         gains_.push_back(gain);
       });
     }
-    factors_.resize(max_degree * states());
+    factors_.resize(max_degree * stride_);
+    arrays_ = {stride_, gains_.size(), slots_.reverse.data(), gains_.data(), cavities_.data()};
   }
 
   void reset(const Marginals& beliefs) override {
@@ -56,21 +60,22 @@ class PottsSolver final : public Solver {
   }
 
   double sweep(double damping) override {
-    const std::size_t interval = poll_interval(graph_, states());
+    const std::size_t interval = poll_interval(graph_, states_);
     double squares = 0;
     for (std::size_t begin = 0; begin < graph_.size(); begin += interval) {
       monitor_.throw_if_stopped();
       for (Variable i = begin; i < std::min(graph_.size(), begin + interval); ++i) {
         receive(i);
-        send(i, damping);
-        squares += beliefs_.replace(i, belief_);
+        kernel_.send(arrays_, slots_.first[i], slots_.first[i + 1], factors_.data(), belief_.data(),
+                     damping);
+        squares += beliefs_.replace(i, std::span(belief_).first(states_));
       }
     }
     return squares;
   }
 
   Result measure(bool edge_agreement) override {
-    Result result{.marginals = beliefs_.marginals(), .kernel = "potts"};
+    Result result{.marginals = beliefs_.marginals(), .kernel = "potts/" + instruction_set()};
     const double all_pairs = beliefs_.mean_all_pairs();
     double log_z = graph_.constant() - all_pairs;
     double log_weight = graph_.constant() + all_pairs + beliefs_.mean_fields();
@@ -101,67 +106,47 @@ class PottsSolver final : public Solver {
     double sum;
   };
 
-  [[nodiscard]] int states() const { return Fixed > 0 ? Fixed : graph_.max_states(); }
-  float* cavity(std::size_t slot) { return &cavities_[slot * states()]; }
+  float* cavity(std::size_t slot) { return &cavities_[slot * stride_]; }
 
   double cavity_agreement(std::size_t slot) {
     const float* other = cavity(slots_.reverse[slot]);
     double sum = 0;
-    for (int a = 0; a < states(); ++a) sum += static_cast<double>(cavity(slot)[a]) * other[a];
+    for (std::size_t a = 0; a < states_; ++a)
+      sum += static_cast<double>(cavity(slot)[a]) * other[a];
     return sum;
   }
 
   /// Fills factors_ and belief_.
   Normalizer receive(Variable i) {
-    constexpr std::size_t lookahead = 24;
-    const int q = states();
-    const std::size_t last = slots_.reverse.size() - 1;
-    double* __restrict belief = belief_.data();
-    double* __restrict factor = factors_.data();
+    const std::size_t first = slots_.first[i];
+    const std::size_t last = slots_.first[i + 1];
     beliefs_.local_field(i, field_);
-    for (std::size_t slot = slots_.first[i];;) {
-      std::fill_n(belief, q, 1);
-      const std::size_t end = std::min<std::size_t>(slots_.first[i + 1], slot + safe_run_);
-      for (; slot < end; ++slot, factor += q) {
-        const float* ahead = cavity(slots_.reverse[std::min(slot + lookahead, last)]);
-        __builtin_prefetch(ahead);
-        __builtin_prefetch(ahead + q - 1);
-        const float* message = cavity(slots_.reverse[slot]);
-        const double gain = gains_[slot];
-        for (int a = 0; a < q; ++a) {
-          factor[a] = 1 + (gain * message[a]);
-          belief[a] *= factor[a];
-        }
-      }
-      if (end == slots_.first[i + 1]) break;
-      for (int a = 0; a < q; ++a) field_[a] += std::log(belief[a]);
+    for (std::size_t begin = first;; begin += safe_run_) {
+      const std::size_t end = std::min(last, begin + safe_run_);
+      kernel_.receive(arrays_, begin, end, factors_.data() + ((begin - first) * stride_),
+                      product_.data());
+      if (end == last) break;
+      for (std::size_t a = 0; a < states_; ++a) field_[a] += std::log(product_[a]);
     }
     const double top = std::ranges::max(field_);
-    for (int a = 0; a < q; ++a) belief[a] *= std::exp(field_[a] - top);
-    return {top, normalize(std::span(belief, q))};
-  }
-
-  void send(Variable i, double damping) {
-    const int q = states();
-    const double* __restrict belief = belief_.data();
-    double* __restrict factor = factors_.data();
-    for (std::size_t slot = slots_.first[i]; slot < slots_.first[i + 1]; ++slot, factor += q) {
-      for (int a = 0; a < q; ++a) factor[a] = belief[a] / factor[a];
-      const double scale = (1 - damping) / std::accumulate(factor, factor + q, 0.0);
-      float* out = cavity(slot);
-      for (int a = 0; a < q; ++a) out[a] = (scale * factor[a]) + (damping * out[a]);
-    }
+    for (std::size_t a = 0; a < states_; ++a) belief_[a] = product_[a] * std::exp(field_[a] - top);
+    return {top, normalize(std::span(belief_).first(states_))};
   }
 
   const FactorGraph& graph_;
   const Monitor& monitor_;
   std::size_t safe_run_;  ///< so many factors can be multiplied without overflow or underflow
+  std::size_t states_;
+  std::size_t stride_;
+  PottsKernel kernel_;
   Slots slots_;
   Beliefs beliefs_;
   Buffer<float> gains_;
   Buffer<float> cavities_;
+  PottsArrays arrays_;
 
   std::vector<double> field_;
+  std::vector<double> product_;
   std::vector<double> belief_;
   std::vector<double> factors_;
 };
@@ -182,21 +167,10 @@ std::unique_ptr<Solver> potts_solver(const FactorGraph& graph, const Monitor& mo
   });
   if (!moderate) return nullptr;
 
-  const double states = graph.max_states();
+  const auto states = static_cast<double>(padded(graph.max_states()));
   require_memory((graph.edge_count() * (16 + (8 * states))) + (graph.size() * 24 * states),
                  "belief propagation");
-  switch (graph.max_states()) {
-    case 2:
-      return std::make_unique<PottsSolver<2>>(graph, monitor, largest);
-    case 3:
-      return std::make_unique<PottsSolver<3>>(graph, monitor, largest);
-    case 4:
-      return std::make_unique<PottsSolver<4>>(graph, monitor, largest);
-    case 5:
-      return std::make_unique<PottsSolver<5>>(graph, monitor, largest);
-    default:
-      return std::make_unique<PottsSolver<0>>(graph, monitor, largest);
-  }
+  return std::make_unique<PottsSolver>(graph, monitor, largest);
 }
 
 }  // namespace planted::message_passing

@@ -9,10 +9,15 @@
 namespace planted::message_passing {
 namespace {
 
-/// The prior, either slightly perturbed or drawn towards `labels`. A start far from the prior
-/// and unrelated to the truth would freeze before the signal could grow.
-Marginals start_beliefs(const FactorGraph& graph, const Labels& labels, double perturbation,
-                        Rng rng) {
+/// The signal is a share 1/√n of a random start. It must outgrow the rest while both are small,
+/// or the iteration can freeze into a glass.
+double perturbation(const FactorGraph& graph, const Options& options) {
+  if (options.method.has("perturbation")) return options.method.real("perturbation");
+  return std::min(0.1, 1 / std::sqrt(static_cast<double>(graph.size())));
+}
+
+/// The prior, either slightly perturbed or drawn towards `labels`.
+Marginals start_beliefs(const FactorGraph& graph, const Labels& labels, double noise, Rng rng) {
   constexpr double doubt = 1e-6;
   Marginals beliefs(graph.size(), graph.max_states());
   for (Variable i = 0; i < graph.size(); ++i) {
@@ -25,7 +30,7 @@ Marginals start_beliefs(const FactorGraph& graph, const Labels& labels, double p
     for (int a = 0; a < graph.states(i); ++a) {
       if (graph.field(i, a) != forbidden) belief[a] = std::max(belief[a], 1e-200);
       if (labels.empty()) {
-        belief[a] *= 1 + (perturbation * ((2 * rng.uniform()) - 1));
+        belief[a] *= 1 + (noise * ((2 * rng.uniform()) - 1));
       } else if (labels[i] != a) {
         belief[a] *= doubt;
       }
@@ -57,13 +62,15 @@ struct Progress {
 };
 
 Progress iterate(Solver& solver, std::size_t variables, const Options& options, double damping) {
-  constexpr std::int64_t patience = 100;
+  constexpr std::int64_t patience = 50;
+  constexpr int most_stalls = 8;
   const std::int64_t limit = options.method.integer("iterations");
   const double tolerance = options.method.real("tolerance");
   const bool adaptive = !options.method.has("damping");
   Progress progress{.damping = adaptive ? damping : options.method.real("damping")};
   double earlier_change = infinity;
-  while (progress.iterations < limit && !progress.converged) {
+  int stalls = 0;
+  while (progress.iterations < limit && !progress.converged && stalls < most_stalls) {
     options.monitor.throw_if_stopped();
     const double squares = solver.sweep(progress.damping);
     ++progress.iterations;
@@ -73,11 +80,11 @@ Progress iterate(Solver& solver, std::size_t variables, const Options& options, 
       const double digits = std::log(progress.change) / std::log(tolerance);
       options.monitor.report("passing messages", std::clamp(digits, 0.0, 1.0));
     }
-    if (adaptive && progress.iterations % patience == 0) {
-      // A large change that does not shrink is an oscillation. A small one is a slow mode, which
-      // damping would only slow further.
-      if (progress.change > std::max(0.8 * earlier_change, 3e-3)) {
+    if (adaptive && tolerance > 0 && progress.iterations % patience == 0) {
+      // A change that is too large to be a steady drift, and does not shrink, is an oscillation.
+      if (progress.change > std::max(0.8 * earlier_change, 2.0 / progress.iterations)) {
         progress.damping = std::min(0.8, (1 + progress.damping) / 2);
+        ++stalls;
       }
       earlier_change = progress.change;
     }
@@ -93,8 +100,8 @@ void describe(const Problem& problem, const Progress& progress, Result& result) 
   result.details.push_back({"damping", progress.damping});
   if (!result.converged) {
     result.advice = fmt::format(
-        "the marginals still changed by {:.2g} in iteration {}; allow more iterations, or sample "
-        "with -m tempering",
+        "the marginals still changed by {:.2g} in iteration {}; sample with -m heat-bath or "
+        "-m tempering",
         progress.change, progress.iterations);
   }
   if (!result.aligned) return;
@@ -118,8 +125,8 @@ ParameterTable iteration_options() {
                       "the share of each old message that is kept; by default raised as needed"),
       Parameter::integer("starts", std::nullopt, {1, 1e6},
                          "keep the best of this many starts; by default several on a small graph"),
-      Parameter::real("perturbation", 0.1, {0, 0.999},
-                      "the relative noise that breaks the symmetry of a random start")};
+      Parameter::real("perturbation", std::nullopt, {0, 0.999},
+                      "the relative noise in a random start; by default 1/√n, and at most 0.1")};
 }
 
 Result solve(Solver& solver, const Problem& problem, const Options& options, const Plan& plan) {
@@ -137,8 +144,8 @@ Result solve(Solver& solver, const Problem& problem, const Options& options, con
   std::int64_t tried = 0;
   int repeats = 0;
   for (; tried < starts && (fixed_count || repeats < 2); ++tried) {
-    solver.reset(start_beliefs(graph, given[tried % given.size()],
-                               options.method.real("perturbation"), rng.split(tried)));
+    solver.reset(start_beliefs(graph, given[tried % given.size()], perturbation(graph, options),
+                               rng.split(tried)));
     const Progress progress = iterate(solver, graph.size(), options, plan.damping);
     sweeps += progress.iterations;
     Result result = solver.measure(options.edge_agreement);

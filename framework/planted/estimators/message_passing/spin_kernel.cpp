@@ -30,6 +30,12 @@ HWY_INLINE Floats opposite_cavities(const SpinArrays& arrays, std::size_t slot) 
                          hn::LoadU(hn::RebindToSigned<Tag>(), arrays.reverse + slot));
 }
 
+HWY_INLINE void prefetch(const SpinArrays& arrays, std::size_t slot) {
+  for (std::size_t lane = 0; lane < hn::Lanes(Tag()); ++lane) {
+    __builtin_prefetch(arrays.cavities + arrays.reverse[slot + prefetch_distance + lane], 0, 2);
+  }
+}
+
 HWY_INLINE Floats cross(Floats odds, Floats strength) {
   return hn::Div(hn::MulAdd(strength, odds, all(1)), hn::Add(odds, strength));
 }
@@ -58,6 +64,7 @@ HWY_INLINE Floats receive(const SpinArrays& arrays, std::size_t position, std::s
     Floats odds = all(1);
     for (std::size_t k = begin; k < end; ++k) {
       const std::size_t slot = first + (k * lanes);
+      if (slot < arrays.prefetch_until) prefetch(arrays, slot);
       const Floats factor = cross(opposite_cavities(arrays, slot), load(arrays.strengths + slot));
       store(factor, factors + (k * lanes));
       odds = hn::Mul(odds, factor);

@@ -16,6 +16,9 @@ namespace {
 
 constexpr std::size_t lanes = SpinLayout::lanes;
 
+/// So many messages stay in the cache without help.
+constexpr std::size_t cached_slots = 1 << 20;
+
 /// No sum of messages outweighs this field.
 constexpr double pinning_log_odds = 1e30;
 
@@ -32,15 +35,17 @@ class SpinSolver final : public Solver {
         changes_(layout_.task_groups.size() - 1) {
     store_couplings();
     store_fields();
-    arrays_ = {.group_slots = layout_.group_slots.data(),
-               .safe_run = static_cast<std::size_t>(max_log_odds / std::max(log_strength, 0.1)),
-               .reverse = reverse_.data(),
-               .strengths = strengths_.data(),
-               .cavities = cavities_.data(),
-               .fields = fields_.empty() ? nullptr : fields_.data(),
-               .weights = weights_.empty() ? nullptr : weights_.data(),
-               .magnetizations = magnetizations_.data(),
-               .all_pairs = form_.all_pairs};
+    arrays_ = {
+        .group_slots = layout_.group_slots.data(),
+        .safe_run = static_cast<std::size_t>(max_log_odds / std::max(log_strength, 0.1)),
+        .prefetch_until = layout_.slots() > cached_slots ? layout_.slots() - prefetch_distance : 0,
+        .reverse = reverse_.data(),
+        .strengths = strengths_.data(),
+        .cavities = cavities_.data(),
+        .fields = fields_.empty() ? nullptr : fields_.data(),
+        .weights = weights_.empty() ? nullptr : weights_.data(),
+        .magnetizations = magnetizations_.data(),
+        .all_pairs = form_.all_pairs};
   }
 
   void reset(const Marginals& beliefs) override {

@@ -1,6 +1,7 @@
 """dwave-samplers and OpenJij at a fixed temperature. Their set-up is not timed."""
 
 import time
+from typing import Any
 
 import dimod
 import numpy as np
@@ -16,9 +17,10 @@ def dwave(ising: Ising, run: Run, rule: str = "Metropolis", random_order: bool =
     upper = scipy.sparse.triu(scipy.sparse.coo_matrix(ising.couplings), k=1)
     pairs = (upper.row, upper.col, -ising.beta * upper.data.astype(np.float64))
     model = dimod.BQM.from_numpy_vectors(np.zeros(ising.n), pairs, 0, dimod.SPIN)
+    sampler: Any = SimulatedAnnealingSampler  # it has no annotations
 
     def sample(sweeps: int) -> tuple[float, float]:
-        samples = SimulatedAnnealingSampler().sample(
+        samples = sampler().sample(
             model,
             beta_schedule_type="custom",
             beta_schedule=[1.0],

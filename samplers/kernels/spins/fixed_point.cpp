@@ -35,12 +35,21 @@ double smallest_coupling(const SpinForm& form) {
 
 }  // namespace
 
-FixedPoint::FixedPoint(const SpinForm& form) : form_(&form), reach_(form.couplings->size()) {
+FixedPoint::FixedPoint(const SpinForm& form)
+    : form_(&form), reach_(form.couplings->size()), base_energy_(-form.constant) {
+  const auto base_spin = [&](Variable i) {
+    return !form.pinned.empty() && form.pinned[i] > 0 ? 1.0 : -1.0;
+  };
   for (Variable i = 0; i < reach_.size(); ++i) {
-    double sum = form.fields.empty() ? 0 : std::abs(form.fields[i]);
-    form.couplings->for_each_in_row(
-        i, [&](Variable /*j*/, double value) { sum += std::abs(form.scale * value); });
-    reach_[i] = sum;
+    const double field = form.fields.empty() ? 0 : form.fields[i];
+    double reach = std::abs(field);
+    double pull = 0;
+    form.couplings->for_each_in_row(i, [&](Variable j, double value) {
+      reach += std::abs(form.scale * value);
+      pull += form.scale * value * base_spin(j);
+    });
+    reach_[i] = reach;
+    base_energy_ -= base_spin(i) * ((pull / 2) + field);
   }
 }
 

@@ -17,6 +17,9 @@ class FixedPoint {
 
   [[nodiscard]] double unit() const { return unit_; }
 
+  /// E with all free spins down, from which a chain's energy is tracked.
+  [[nodiscard]] double base_energy() const { return base_energy_; }
+
   /// A bound on |local field| at a site, in units.
   [[nodiscard]] int reach(Variable i) const {
     return nearest(reach_[i] / unit_) +
@@ -38,6 +41,15 @@ class FixedPoint {
     return bias;
   }
 
+  /// Starts to fetch what for_each_step will read, for callers that jump between sites.
+  /// GCC drops a call that only prefetches, unless it is inlined first.
+  [[gnu::always_inline]] void prefetch(Variable i) const {
+    const SymmetricMatrix::Rows& rows = form_->couplings->rows();
+    __builtin_prefetch(rows.columns.data() + rows.offsets[i]);
+    __builtin_prefetch(rows.values.data() + rows.offsets[i]);
+    __builtin_prefetch(rows.values.data() + rows.offsets[i + 1]);
+  }
+
  private:
   explicit FixedPoint(const SpinForm& form);
 
@@ -46,6 +58,7 @@ class FixedPoint {
   const SpinForm* form_;
   std::vector<double> reach_;
   double unit_ = 1;
+  double base_energy_;
   bool exact_ = false;
 };
 

@@ -12,22 +12,6 @@ namespace {
 /// Lone sites are listed this many at a time.
 constexpr std::size_t site_list_size = 1024;
 
-/// All free spins down and all pinned ones at their value: where every chain's energy starts from.
-int base_spin(const SpinForm& form, Variable i) {
-  return !form.pinned.empty() && form.pinned[i] > 0 ? 1 : -1;
-}
-
-double base_energy(const SpinForm& form) {
-  double log_weight = form.constant;
-  for (Variable i = 0; i < form.couplings->size(); ++i) {
-    double pull = 0;
-    form.couplings->for_each_in_row(
-        i, [&](Variable j, double value) { pull += form.scale * value * base_spin(form, j); });
-    log_weight += base_spin(form, i) * ((pull / 2) + (form.fields.empty() ? 0 : form.fields[i]));
-  }
-  return -log_weight;
-}
-
 /// What all batches share.
 struct SparseSetup {
   SparseLayout layout;
@@ -261,7 +245,7 @@ std::unique_ptr<Kernel> sparse_spin_kernel(const FactorGraph& graph, const SpinF
                   .variables = graph.size(),
                   .pinned = form.pinned,
                   .unit = fixed->unit(),
-                  .base_energy = base_energy(form)});
+                  .base_energy = fixed->base_energy()});
 }
 
 }  // namespace planted::kernels

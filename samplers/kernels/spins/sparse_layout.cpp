@@ -129,6 +129,12 @@ class Arranger {
     }
   }
 
+  [[gnu::always_inline]] void prefetch_after(std::size_t position) const {
+    constexpr std::size_t distance = 16;
+    const Variable i = layout_.order[std::min(position + distance, layout_.order.size() - 1)];
+    if (i != no_variable) fixed_.prefetch(i);
+  }
+
   template <class T>
   void fill(Chunk& chunk, Buffer<T>& terms) const {
     std::size_t rows = 0;
@@ -142,6 +148,7 @@ class Arranger {
     for (const Block& block : chunk.blocks) {
       const std::size_t slots = block.rows * width_;
       for (std::size_t member = 0; member < width_; ++member, ++position) {
+        prefetch_after(position);
         std::size_t slot = member;
         if (const Variable i = layout_.order[position]; i != no_variable) {
           biases[member] = static_cast<T>(fixed_.for_each_step(i, [&](Variable j, int step) {

@@ -1,6 +1,7 @@
 """Heat-bath sweeps of the block model in numba and in graph-tool. They keep no statistics."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -112,10 +113,11 @@ def numba_loop(blocks: Blocks, sweeps: int) -> Side:
     return side
 
 
-def graph_tool_python() -> str | None:
-    """graph-tool is not on PyPI, so it is often installed for the system's Python only."""
-    for python in (sys.executable, "/usr/bin/python3"):
-        if subprocess.run([python, "-c", "import graph_tool"], capture_output=True).returncode == 0:
+def graph_tool_python(needed: str = "PottsGlauberState") -> str | None:
+    """graph-tool is not on PyPI, so it is often installed for another Python only."""
+    check = f"from graph_tool.dynamics import {needed}"
+    for python in (os.environ.get("GRAPH_TOOL_PYTHON"), sys.executable, "/usr/bin/python3"):
+        if python and subprocess.run([python, "-c", check], capture_output=True).returncode == 0:
             return python
     return None
 

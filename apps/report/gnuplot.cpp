@@ -84,7 +84,11 @@ bool is_ours(const std::string& stem, const std::filesystem::path& folder) {
 void require_gnuplot() { render_svg({}); }
 
 std::string render_svg(const Figure& figure) {
-  const Spool script(standalone_script(figure));
+  return render_script(standalone_script(figure), figure.name);
+}
+
+std::string render_script(std::string_view standalone, std::string_view name) {
+  const Spool script(standalone);
   const Spool output;
   const Spool errors;
   const pid_t child = start_gnuplot(script, output, errors);
@@ -95,7 +99,7 @@ std::string render_svg(const Figure& figure) {
   if (status != 0 || svg.find("</svg>") == std::string::npos) {
     std::string message = errors.content();
     message.erase(message.find_last_not_of(" \n") + 1);
-    throw std::runtime_error(fmt::format("gnuplot could not draw {}: {}", file_stem(figure.name),
+    throw std::runtime_error(fmt::format("gnuplot could not draw {}: {}", file_stem(name),
                                          one_line(message.substr(message.rfind('\n') + 1))));
   }
   return svg;

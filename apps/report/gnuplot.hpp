@@ -13,6 +13,9 @@ void require_gnuplot();
 /// The figure as an SVG document. It leaves no file, and may be called from several threads.
 std::string render_svg(const Figure& figure);
 
+/// The same from the figure's standalone script, which can be kept and drawn later.
+std::string render_script(std::string_view standalone, std::string_view name);
+
 /// Writes NAME.svg, NAME.csv and NAME.gp, which redraws the first from the second. Returns the SVG.
 std::string write_figure(const Figure& figure, const std::filesystem::path& folder);
 

@@ -38,6 +38,9 @@ class Page {
   /// Lines of a program, or commands made by shell_line.
   void code(const std::vector<std::string>& lines, const Text& label = {});
 
+  /// In the order in which they appear.
+  [[nodiscard]] const std::vector<Figure>& all_figures() const { return figures_; }
+
   /// Writes index.html and each figure's SVG, CSV and script, in place of an earlier page's.
   /// Returns the page's path.
   std::filesystem::path write(const std::filesystem::path& folder,

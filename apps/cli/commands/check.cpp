@@ -3,20 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/cli/command.hpp"
+#include "apps/present/model_reports.hpp"
 
 namespace planted::cli {
 namespace {
-
-std::string report_text(const CheckReport& report) {
-  std::string text =
-      fmt::format("{} {}, seed {}\n", report.model, report.parameters.to_text(), report.seed);
-  for (const Finding& finding : report.findings) {
-    const bool failed = finding.status == Finding::Status::Failed;
-    text += fmt::format("  {:<8} {:<10} {}\n", failed ? "FAILED" : to_text(finding.status),
-                        finding.name, finding.message);
-  }
-  return text;
-}
 
 Exit run(const Call& call) {
   if (call.words.empty()) throw InputError("name a model to check; `planted models` lists them");
@@ -25,7 +15,7 @@ Exit run(const Call& call) {
                                   .parameters = parse_assignments(std::span(call.words).subspan(1)),
                                   .seed = make_request(call.flags).options.seed,
                                   .monitor = call.monitor});
-  call.print(call.json ? json_text(to_json(report)) + "\n" : report_text(report));
+  call.print(call.json ? json_text(to_json(report)) + "\n" : present::check_text(report));
   return report.passed() ? Exit::Done : Exit::Failed;
 }
 

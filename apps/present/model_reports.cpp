@@ -1,0 +1,71 @@
+#include "apps/present/model_reports.hpp"
+
+#include <fmt/format.h>
+
+namespace planted::present {
+namespace {
+
+std::string_view meaning(Phase phase) {
+  switch (phase) {
+    case Phase::Impossible:
+      return "no method does better than chance";
+    case Phase::Metastable:
+      return "no method does better than chance, though a planted start keeps the signal";
+    case Phase::Hard:
+      return "the data hold more signal than message passing finds from a random start";
+    default:
+      return "message passing from a random start is optimal";
+  }
+}
+
+}  // namespace
+
+std::string forecast_text(const Forecast& forecast) {
+  Parameters shown = forecast.parameters;
+  shown.erase("n");
+  std::string text =
+      fmt::format("{} {}, in the limit of large n\n", forecast.model, shown.to_text());
+  const auto line = [&](std::string_view name, std::string_view value, std::string_view remark) {
+    text += fmt::format("  {:<17}{:<16} {}\n", name, value, remark);
+  };
+  const auto number = [&](std::string_view name, std::optional<double> value,
+                          std::string_view remark) {
+    if (value) line(name, fmt::format("{:.4g}", *value), remark);
+  };
+  const Prediction& prediction = forecast.prediction;
+  if (prediction.phase) line("phase", phase_name(*prediction.phase), meaning(*prediction.phase));
+  number("signal to noise", forecast.signal_to_noise, "a random start finds the signal above 1");
+  number("overlap", prediction.overlap, "message passing from a random start");
+  if (prediction.phase == Phase::Hard || prediction.phase == Phase::Metastable) {
+    number("planted overlap", prediction.planted_overlap, "message passing from the truth");
+    number("optimal overlap", prediction.optimal_overlap, "the exact posterior");
+  }
+  number("PCA overlap", prediction.pca_overlap, "the top eigenvector");
+  number("MMSE", prediction.mmse, "the least mean squared error of any method");
+
+  for (const auto& [name, values] : forecast.thresholds) {
+    line("threshold", fmt::format("{} = {:.4g}", name, fmt::join(values, ", ")),
+         "a random start stops finding the signal");
+  }
+  if (const auto& transition = forecast.transition; transition && transition->spinodal) {
+    const auto at = [&](double value) {
+      return fmt::format("{} = {:.4g}", transition->parameter, value);
+    };
+    line("information", at(*transition->information), "recovery becomes impossible");
+    line("spinodal", at(*transition->spinodal), "a planted start stops keeping the signal");
+  }
+  return text;
+}
+
+std::string check_text(const CheckReport& report) {
+  std::string text =
+      fmt::format("{} {}, seed {}\n", report.model, report.parameters.to_text(), report.seed);
+  for (const Finding& finding : report.findings) {
+    const bool failed = finding.status == Finding::Status::Failed;
+    text += fmt::format("  {:<8} {:<10} {}\n", failed ? "FAILED" : to_text(finding.status),
+                        finding.name, finding.message);
+  }
+  return text;
+}
+
+}  // namespace planted::present

@@ -98,21 +98,24 @@ ScaledMatrix negated_hessian(const Matrix& observed, const Weights& weights, dou
   return hessian;
 }
 
+double regularizer(const Weights& weights, const Options& options) {
+  if (options.method.has("r")) return options.method.real("r");
+  return std::max(std::sqrt(weights.excess_degree), 1 / strongest);
+}
+
 Result run(const Problem& problem, const Options& options) {
   const SpectrumEnd end = problem.informative_end;
+  const Weights weights = survey(*problem.observed);
+  const double r = regularizer(weights, options);
   EigenRequest request = label_request(problem, options, end);
   request.max_count = options.method.integer("max-groups");
+  // The edge of pure noise's spectrum wanders about zero on this Tracy–Widom scale, and passes it
+  // in about one graph in thirty.
+  request.also_above = ((r * r) - 1) * std::pow(problem.graph.size(), -2.0 / 3);
 
-  std::optional<double> reported_r;
-  const Solver solve = [&](const Matrix& observed, EigenRequest wanted) {
-    const Weights weights = survey(*observed);
-    const double r = options.method.has("r")
-                         ? options.method.real("r")
-                         : std::max(std::sqrt(weights.excess_degree), 1 / strongest);
-    // The edge of the noise's own spectrum touches zero, and wanders by about this much.
-    wanted.also_above = ((r * r) - 1) / static_cast<double>(observed->size());
-    if (!reported_r) reported_r = r, request.also_above = wanted.also_above;
-    ScaledMatrix hessian = negated_hessian(observed, weights, r);
+  const Solver solve = [&](const Matrix& observed, const EigenRequest& wanted) {
+    const Weights own = observed == problem.observed ? weights : survey(*observed);
+    ScaledMatrix hessian = negated_hessian(observed, own, regularizer(own, options));
     hessian.scale *= orientation(end);
     return largest_eigenpairs(hessian, wanted);
   };
@@ -124,7 +127,7 @@ Result run(const Problem& problem, const Options& options) {
   const std::int64_t groups =
       std::max<std::int64_t>(1, negative + (leads_with_trivial_vector(problem, end) ? 0 : 1));
   result.details.push_back({"groups", groups});
-  result.details.push_back({"r", *reported_r});
+  result.details.push_back({"r", r});
   if (groups == 1) result.notes.emplace_back("The Bethe Hessian shows no sign of groups.");
   if (std::cmp_greater_equal(negative, request.max_count)) {
     result.notes.emplace_back("Counting stopped at max-groups; there may be more.");

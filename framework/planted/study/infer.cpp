@@ -3,6 +3,7 @@
 #include "planted/core/parallel.hpp"
 #include "planted/core/stopwatch.hpp"
 #include "planted/graph/energy.hpp"
+#include "planted/inference/chain_runner.hpp"
 #include "planted/inference/symmetrize.hpp"
 #include "planted/study/minor_components.hpp"
 
@@ -92,7 +93,12 @@ Inference infer(const Registry& registry, const Instance& instance, const Posed&
     if (!start.empty()) require_state(problem.graph, start, "the start state");
   }
   std::unique_ptr<Observer> recorder;
-  if (request.trace) {
+  // A thinned trace only illustrates a run, so it must not change what runs.
+  const bool recorded = request.trace && (request.trace->max_points == 0 || request.trace->states);
+  if (choice.method->kind == Method::Kind::Selector && (recorded || !options.observers.empty())) {
+    options.chains = chain_count(options);
+  }
+  if (recorded || (request.trace && choice.method->kind != Method::Kind::Exact)) {
     recorder = trace_recorder(problem, instance.truth, *request.trace, inference.trace);
     options.observers.push_back(recorder.get());
   }

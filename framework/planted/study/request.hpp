@@ -12,7 +12,7 @@ namespace planted {
 /// Everything that `infer` can be asked.
 struct Request {
   /// `name[:key=value,…]`. Any method takes `init=…`, which overrides `init` below.
-  std::string method = "heat-bath";
+  std::string method = "auto";
 
   /// `infer` fills in `method` and `registry`, and `starts` unless they are given.
   Options options;

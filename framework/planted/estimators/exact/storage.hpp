@@ -12,8 +12,9 @@ namespace planted::exact {
 /// tables are too many to keep, the cliques are cut into segments that share one buffer, and each
 /// segment is recomputed on the way back from a copy of the stacks.
 struct Storage {
-  /// Tables of up to this many entries, half a gigabyte, are all kept.
-  static constexpr double usual_room = 0x1p26;
+  /// Tables of up to this many entries, 128 MB, are all kept. Beyond that, recomputing them
+  /// costs no more than fresh memory does.
+  static constexpr double usual_room = 0x1p24;
 
   /// Drawing samples needs every table at once, and so infinite room.
   Storage(const JunctionTree& tree, double room);

@@ -1,0 +1,27 @@
+#pragma once
+
+// The checks by which `auto` decides whether to believe message passing, which converges just as
+// happily where it is wrong. Each looks at a bounded part of the graph, or costs a few sweeps.
+
+#include "planted/plugin/problem.hpp"
+#include "planted/plugin/result.hpp"
+
+namespace planted::selection {
+
+/// Whether a sparse graph has hardly more short loops than a random one with its degrees.
+bool is_tree_like(const Problem& problem);
+
+/// Whether each row of a dense matrix spreads its weight over many entries.
+bool has_many_weak_couplings(const FactorGraph& graph);
+
+/// Whether a dense matrix, without the direction that these marginals point in, has the spectrum
+/// of independent noise, which is what AMP corrects for.
+bool leaves_plain_noise(const Problem& problem, const Marginals& marginals);
+
+/// The largest difference between the marginals of two results, up to the problem's symmetry.
+double disagreement(const Problem& problem, const Result& one, const Result& other);
+
+/// Whether every coupling favours equal states, so that clusters can move freely.
+bool is_ferromagnetic(const FactorGraph& graph);
+
+}  // namespace planted::selection

@@ -1,0 +1,177 @@
+#include <cmath>
+
+#include "planted/plugin/draw.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/enumeration.hpp"
+#include "tests/support/fixtures.hpp"
+
+using namespace planted;
+using namespace planted::testing;
+
+namespace {
+
+std::string said(const Inference& inference, const std::string& name) {
+  for (const Detail& detail : inference.result.details) {
+    if (detail.name == name) return std::get<std::string>(detail.value);
+  }
+  return "";
+}
+
+Inference automatic(const Instance& instance, const Request& asked = request("auto")) {
+  return infer(registry(), instance, asked);
+}
+
+Inference automatic(const std::string& model, const Assignments& parameters) {
+  return automatic(generate(registry(), model, parameters, 1));
+}
+
+/// Only the choice matters here, so whatever samples may give up soon.
+Inference hurried(const FactorGraph& graph) {
+  Request asked = request("auto");
+  asked.options.max_updates = 200 * graph.size();
+  return automatic(plain(graph), asked);
+}
+
+std::vector<double> fields(std::size_t n, double strength) { return std::vector(n, strength); }
+
+/// Each site is joined to the next one along its row and its column, around a torus.
+Matrix torus(Variable side, bool honeycomb = false) {
+  std::vector<SymmetricMatrix::Entry> entries;
+  for (Variable i = 0; i < side * side; ++i) {
+    entries.push_back({i, i - (i % side) + ((i + 1) % side), 1});
+    if (!honeycomb || ((i / side) + i) % 2 == 0)
+      entries.push_back({i, (i + side) % (side * side), 1});
+  }
+  return matrix(side * side, entries);
+}
+
+Matrix random_graph(std::size_t n, double degree) {
+  Rng rng(1, Stream::Instance);
+  return draw_sparse(n, degree / n, rng, [](Variable, Variable) { return 1; });
+}
+
+}  // namespace
+
+TEST_CASE("auto is exact on small loopy graphs, where bp converges to wrong marginals") {
+  const FactorGraph graph = spin_graph(clique(6), 0.5, fields(6, 0.1));
+  const Enumeration truth(graph);
+  const Inference chosen = automatic(plain(graph));
+  CHECK(said(chosen, "chosen") == "exact");
+  CHECK(chosen.result.marginals[0][1] == Approx(truth.marginals[0][1]));
+  const Result bp = infer(registry(), plain(graph), request("bp")).result;
+  CHECK(bp.converged);
+  CHECK(std::abs(bp.marginals[0][1] - truth.marginals[0][1]) > 0.1);
+}
+
+TEST_CASE("auto is not frozen by hard constraints, nor by a low temperature") {
+  GraphBuilder pair(2, 2);
+  pair.add_edge(0, 1, Table::potts(2, 0, forbidden)).add_field(0, std::vector{0, std::log(3)});
+  CHECK(automatic(plain(pair.build())).result.marginals[0][1] == Approx(0.75));
+
+  Request from_minus = request("auto");
+  from_minus.options.starts = {Labels(20, 0)};
+  const Result cold =
+      automatic(plain(spin_graph(ring(20), 50, fields(20, 0.01))), from_minus).result;
+  CHECK(cold.marginals[0][0] == Approx(1 / (1 + std::exp(20))));
+
+  CHECK(*automatic("noisy-edges", {{"n", "3000"}, {"c", "12"}, {"rho", "0"}}).scores.overlap == 1);
+  const Inference loud = automatic("cards", {{"n", "100"}, {"delta", "0.01"}});
+  CHECK(*loud.scores.overlap == 1);
+  CHECK(loud.result.converged);
+}
+
+TEST_CASE("auto passes messages on large planted problems") {
+  const Inference sparse = automatic("noisy-edges", {{"n", "50000"}, {"rho", "0.15"}});
+  CHECK(said(sparse, "chosen") == "bp");
+  CHECK(*sparse.scores.overlap == Approx(0.7652).margin(allowed_errors * 0.024 / 5));
+  const Inference dense = automatic("cards", {{"n", "1000"}, {"delta", "0.25"}});
+  CHECK(said(dense, "chosen") == "amp");
+  CHECK(*dense.scores.overlap == Approx(0.945).margin(allowed_errors * 0.014));
+  for (const char* c : {"8", "60"}) {
+    CHECK(said(automatic("sbm", {{"n", "2000"}, {"q", "4"}, {"c", c}}), "chosen") == "bp");
+  }
+}
+
+TEST_CASE("auto never believes bp on a lattice, but does on a random graph of that degree") {
+  for (const Variable side : {34, 100}) {
+    const std::size_t n = side * side;
+    for (const bool honeycomb : {false, true}) {
+      const FactorGraph graph = spin_graph(torus(side, honeycomb), 0.3, fields(n, 0.05));
+      CHECK_THAT(said(hurried(graph), "reason"), ContainsSubstring("short loops"));
+    }
+  }
+  const FactorGraph graph = spin_graph(random_graph(10'000, 4), 0.3, fields(10'000, 0.05));
+  CHECK(said(hurried(graph), "chosen") == "bp");
+}
+
+TEST_CASE("auto does not take one mode of two for the whole posterior") {
+  const Matrix edges = random_graph(5000, 4);
+  CHECK_THAT(said(hurried(spin_graph(edges, 0.6, fields(5000, 1e-4))), "reason"),
+             ContainsSubstring("rival"));
+  // Here the other mode is metastable, and carries no weight.
+  const Inference tilted = hurried(spin_graph(edges, 0.6, fields(5000, 0.005)));
+  CHECK(said(tilted, "chosen") == "bp");
+  CHECK(std::count(tilted.result.estimate.begin(), tilted.result.estimate.end(), 1) > 4500);
+}
+
+TEST_CASE("auto does not believe amp on a dense matrix that is more than noise and a spike") {
+  const auto reason = [](const std::function<double(Variable, Variable)>& entry) {
+    const Matrix dense = SymmetricMatrix::dense(576, [&](Variable i, std::span<float> row) {
+      for (Variable k = 0; k < row.size(); ++k) row[k] = entry(i, i + k);
+    });
+    return said(hurried(spin_graph(dense, 0.2, fields(576, 0.1))), "reason");
+  };
+  const Matrix lattice = torus(24);
+  CHECK_THAT(reason([&](Variable i, Variable j) { return (*lattice)(i, j); }),
+             ContainsSubstring("dominate"));
+  Rng rng(1, Stream::Instance);
+  std::vector<std::uint64_t> patterns(576);
+  for (std::uint64_t& bits : patterns) bits = rng();
+  const auto hebbian = [&](Variable i, Variable j) {
+    return (32 - std::popcount(patterns[i] ^ patterns[j])) / 200.0;
+  };
+  CHECK_THAT(reason(hebbian), ContainsSubstring("structured"));
+}
+
+TEST_CASE("auto turns to clusters or tempering when local chains stick in different modes") {
+  constexpr int n = 60;
+  constexpr double beta = 0.05;
+  constexpr double field = 0.1;
+  double z = 0;
+  double ups = 0;
+  double ways = 1;
+  for (int up = 0; up <= n; ways *= (1.0 * n - up) / (up + 1), ++up) {
+    const double m = (2 * up) - n;
+    const double weight = ways * std::exp(beta * ((m * m / 2) + (field * m)));
+    z += weight;
+    ups += weight * up / n;
+  }
+  // Renaming the states of some spins hides the ferromagnet, and leaves spin 0 as it was.
+  for (const bool hidden : {false, true}) {
+    const auto sign = [&](Variable i) { return hidden && i % 2 == 1 ? -1.0 : 1.0; };
+    std::vector<SymmetricMatrix::Entry> entries;
+    std::vector<double> signed_fields;
+    for (Variable i = 0; i < n; ++i) {
+      for (Variable j = 0; j < i; ++j) entries.push_back({i, j, sign(i) * sign(j)});
+      signed_fields.push_back(field * sign(i));
+    }
+    const Inference found = automatic(plain(spin_graph(matrix(n, entries), beta, signed_fields)));
+    CHECK(said(found, "chosen") == (hidden ? "tempering" : "cluster"));
+    CHECK(found.result.converged);
+    CHECK(found.result.marginals[0][1] ==
+          Approx(ups / z).margin(allowed_errors * *found.result.chains->marginal_error));
+  }
+}
+
+TEST_CASE("chain settings and full traces make auto sample, and a trace for plots does not") {
+  const Instance instance = plain(spin_graph(ring(6), 0.5));
+  const Inference fixed = automatic(instance, request("auto", 100));
+  CHECK(said(fixed, "chosen") == "heat-bath");
+  CHECK(fixed.result.chains->sweeps == 100);
+
+  Request traced = request("auto");
+  traced.trace = TraceRequest();
+  CHECK(said(automatic(instance, traced), "chosen") == "heat-bath");
+  traced.trace->max_points = 100;
+  CHECK(said(automatic(instance, traced), "chosen") == "exact");
+}

@@ -135,7 +135,7 @@ class SwendsenWang final : public Kernel {
   [[nodiscard]] std::string name() const override { return "swendsen-wang"; }
 
   /// Unlike a local update, it costs the same for any number of states.
-  [[nodiscard]] double update_cost() const override { return (complete_ ? 80.0 : 24.0) / graph_.states; }
+  [[nodiscard]] double update_cost() const override { return (complete_ ? 240.0 : 80.0) / graph_.states; }
 
   [[nodiscard]] std::unique_ptr<Sampler> start(int /*chains*/, Rng rng) const override {
     return std::make_unique<ClusterChain>(graph_, rng);

@@ -6,6 +6,7 @@
 
 #include "planted/inference/chain_runner.hpp"
 #include "planted/inference/diagnostics.hpp"
+#include "planted/inference/verdict.hpp"
 #include "planted/plugin/plugin.hpp"
 #include "samplers/kernels/local_kernel.hpp"
 #include "samplers/thermal/exchange.hpp"
@@ -20,9 +21,15 @@ using Ladders = std::span<Sampler* const>;
 
 constexpr std::size_t fewest_rungs = 8;
 constexpr std::size_t most_rungs = 256;
-constexpr std::uint64_t required_round_trips = 5;
+constexpr std::uint64_t round_trips_per_ladder = 5;
 
 const Exchange& exchange(const Sampler* ladder) { return static_cast<const Exchange&>(*ladder); }
+
+std::uint64_t round_trips(Ladders ladders) {
+  std::uint64_t total = 0;
+  for (const Sampler* ladder : ladders) total += exchange(ladder).round_trips();
+  return total;
+}
 
 /// Heat-bath, because at β = 0 one sweep of it forgets the state entirely.
 std::unique_ptr<Kernel> replica_kernel(const FactorGraph& graph, std::size_t replicas) {
@@ -57,7 +64,11 @@ class Tempering final : public Kernel {
 
   [[nodiscard]] std::string name() const override { return local_->name(); }
   [[nodiscard]] std::uint64_t replicas() const override { return first_ladder_.size(); }
-  [[nodiscard]] double update_cost() const override { return local_->update_cost(); }
+
+  /// A ladder fills more of a vector kernel's lanes than a few chains do.
+  [[nodiscard]] double update_cost() const override {
+    return local_->update_cost() * (local_->batch_size() > default_chains ? 0.5 : 1);
+  }
 
   [[nodiscard]] std::unique_ptr<Sampler> start(int /*chains*/, Rng rng) const override {
     return std::make_unique<Exchange>(*local_, target_.graph.size(), first_ladder_, target_.ceiling,
@@ -66,36 +77,48 @@ class Tempering final : public Kernel {
 
   /// Without round trips, the cold replicas only trade the states that they started with.
   [[nodiscard]] Refusal objection(Ladders ladders) const override {
-    for (const Sampler* ladder : ladders) {
-      if (exchange(ladder).round_trips() < required_round_trips) {
-        return fmt::format(
-"a ladder of {} rungs made {} round trips, and should make {}",
-            replicas(), exchange(ladder).round_trips(), required_round_trips);
-      }
+    const std::uint64_t required = round_trips_per_ladder * ladders.size();
+    if (round_trips(ladders) < required) {
+      return fmt::format("the replicas made {} round trips on {} rungs, and should make {}",
+                         round_trips(ladders), replicas(), required);
     }
+    const auto stuck = [](const Sampler* ladder) { return exchange(ladder).round_trips() == 0; };
+    if (std::ranges::any_of(ladders, stuck)) return "some ladders made no round trips";
     return std::nullopt;
   }
 
   void report(Ladders ladders, Result& result) const override {
     std::vector<double> betas(replicas());
     std::vector<double> swap_rates(replicas() - 1);
-    std::int64_t round_trips = 0;
     for (const Sampler* sampler : ladders) {
       const Exchange& ladder = exchange(sampler);
       for (std::size_t k = 0; k < betas.size(); ++k) betas[k] += ladder.betas()[k];
       for (std::size_t k = 0; k < swap_rates.size(); ++k) swap_rates[k] += ladder.swap_rate(k);
-      round_trips += static_cast<std::int64_t>(ladder.round_trips());
     }
     for (double& beta : betas) beta /= static_cast<double>(ladders.size());
     for (double& rate : swap_rates) rate /= static_cast<double>(ladders.size());
     result.details.push_back({"rungs", static_cast<std::int64_t>(replicas())});
-    result.details.push_back({"round_trips", round_trips});
+    result.details.push_back({"round_trips", static_cast<std::int64_t>(round_trips(ladders))});
     result.details.push_back({"betas", std::move(betas)});
     result.details.push_back({"swap_rates", std::move(swap_rates)});
-    if (!result.interrupted) report_log_z(ladders, result);
+    if (result.interrupted) return;
+    report_log_z(ladders, result);
+    if (rightly_still(ladders, result)) {
+      result.converged = true;
+      result.advice.clear();
+      result.notes.emplace_back("every round trip ends in one state, so there is no ESS to measure");
+    }
   }
 
  private:
+  /// A chain that never moves is taken to be stuck. But if hundreds of replicas were cooled afresh
+  /// into the same state, that state is the whole distribution.
+  [[nodiscard]] bool rightly_still(Ladders ladders, const Result& result) const {
+    return !result.converged && result.energy && !result.chains->ess &&
+           result.chains->r_hat < max_r_hat && !objection(ladders) &&
+           static_cast<double>(round_trips(ladders)) >= min_ess;
+  }
+
   void report_log_z(Ladders ladders, Result& result) const {
     Draws blocks;
     for (const Sampler* ladder : ladders) {

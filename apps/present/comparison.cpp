@@ -16,6 +16,7 @@ using report::Text;
 /// An empty cell means that the method has no such value.
 struct Column {
   const char* header;
+  Columns group;
   std::function<Text(const ComparedRun&, const Result&)> cell;
 };
 
@@ -39,23 +40,23 @@ Text against_exact(const ComparedRun& run, std::optional<double> error) {
 }
 
 const std::vector<Column>& columns() {
+  using enum Columns;
   using Run = const ComparedRun&;
   using Out = const Result&;
   static const std::vector<Column> all{
-      {"rank", [](Run run, Out) { return run.rank ? Text(*run.rank) : Text("–"); }},
-      {"method", [](Run run, Out) { return Text(report::one_line(run.label)); }},
-      {"overlap", [](Run run, Out) { return decimals(run.inference->scores.overlap, 3); }},
-      {"MSE", [](Run run, Out) { return decimals(run.inference->scores.mse, 3); }},
-      {"energy", [](Run, Out out) { return estimate(out.energy, out.energy_error); }},
-      {"best energy", [](Run, Out out) { return estimate(out.best_energy, {}); }},
-      {"log Z", [](Run, Out out) { return estimate(out.log_z, out.log_z_error); }},
-      {"ESS/s", [](Run run, Out) { return rounded(run.ess_per_second); }},
-      {"R-hat", [](Run, Out out) { return out.chains ? decimals(out.chains->r_hat, 3) : Text(); }},
-      {"T_therm", [](Run run, Out) { return rounded(run.thermalization); }},
-      {"seconds", [](Run, Out out) { return decimals(out.seconds, out.seconds < 0.01 ? 4 : 3); }},
-      {"E error", [](Run run, Out) { return against_exact(run, run.exact_errors.energy); }},
-      {"edge error", [](Run run, Out) { return against_exact(run, run.exact_errors.edges); }},
-      {"converged", [](Run, Out out) { return Text(out.converged ? "yes" : "no"); }}};
+      {"rank", All, [](Run run, Out) { return run.rank ? Text(*run.rank) : Text("–"); }},
+      {"method", All, [](Run run, Out) { return Text(report::one_line(run.label)); }},
+      {"overlap", All, [](Run run, Out) { return decimals(run.inference->scores.overlap, 3); }},
+      {"MSE", Answers, [](Run run, Out) { return decimals(run.inference->scores.mse, 3); }},
+      {"energy", Answers, [](Run, Out out) { return estimate(out.energy, out.energy_error); }},
+      {"best energy", Answers, [](Run, Out out) { return estimate(out.best_energy, {}); }},
+      {"log Z", Answers, [](Run, Out out) { return estimate(out.log_z, out.log_z_error); }},
+      {"ESS/s", Speed, [](Run run, Out) { return rounded(run.ess_per_second); }},
+      {"R-hat", Speed, [](Run, Out out) { return out.chains ? decimals(out.chains->r_hat, 3) : Text(); }},
+      {"T_therm", Speed, [](Run run, Out) { return rounded(run.thermalization); }},
+      {"seconds", Speed, [](Run, Out out) { return decimals(out.seconds, out.seconds < 0.01 ? 4 : 3); }},
+      {"E error", Answers, [](Run run, Out) { return against_exact(run, run.exact_errors.energy); }},
+      {"edge error", Answers, [](Run run, Out) { return against_exact(run, run.exact_errors.edges); }}};
   return all;
 }
 
@@ -96,10 +97,11 @@ std::vector<const ComparedRun*> by_rank(const Comparison& comparison) {
   return runs;
 }
 
-report::Table results_table(const Comparison& comparison) {
+report::Table results_table(const Comparison& comparison, Columns wanted) {
   const std::vector<const ComparedRun*> runs = by_rank(comparison);
   report::Table table{.rows = std::vector<std::vector<Text>>(runs.size())};
   for (const Column& column : columns()) {
+    if (column.group != wanted && column.group != Columns::All && wanted != Columns::All) continue;
     std::vector<Text> cells;
     cells.reserve(runs.size());
     for (const ComparedRun* run : runs) cells.push_back(column.cell(*run, run->inference->result));
@@ -142,7 +144,7 @@ std::string comparison_text(const Instance& instance, const Comparison& comparis
   for (const auto* notes : {&instance.notes, &comparison.posed.notes}) {
     for (const std::string& note : *notes) text += "note: " + report::one_line(note) + '\n';
   }
-  text += '\n' + report::to_text(results_table(comparison));
+  text += '\n' + report::to_text(results_table(comparison, Columns::All));
   const report::Table reasons = reasons_table(comparison);
   if (!reasons.rows.empty()) text += '\n' + report::to_text(reasons);
   const std::vector<Text> lines = findings(comparison);

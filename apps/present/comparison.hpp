@@ -16,8 +16,10 @@ std::string comparison_title(const Instance& instance, const Comparison& compari
 /// Ranked runs by rank, then those that did not converge. Refusals are left out.
 std::vector<const ComparedRun*> by_rank(const Comparison& comparison);
 
+enum class Columns : std::uint8_t { Speed, Answers, All };
+
 /// A row for each method that ran. Columns that none of them fills are left out.
-report::Table results_table(const Comparison& comparison);
+report::Table results_table(const Comparison& comparison, Columns wanted);
 
 /// A row for each method that did not converge or could not run, with the reason.
 report::Table reasons_table(const Comparison& comparison);

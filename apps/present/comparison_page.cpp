@@ -12,7 +12,8 @@ using report::prose;
 using report::Series;
 using Runs = std::vector<const ComparedRun*>;
 
-constexpr std::size_t most_trace_points = 600;
+/// Time runs on logarithmic axes, where points closer than this factor would merge.
+constexpr double least_step = 1.025;
 constexpr std::size_t most_dots = 1000;
 
 /// A method keeps its colour in all figures. Samplers come first, and get the clearest ones.
@@ -32,9 +33,13 @@ Figure curves(Figure figure, const Runs& runs, Curve History::* which, Series::S
   for (std::size_t k = 0; k < runs.size(); ++k) {
     const Curve& curve = runs[k]->history.*which;
     if (curve.x.empty()) continue;
-    const Series series{
-        .style = style, .label = legend(*runs[k]), .x = curve.x, .y = curve.y, .color = k};
-    figure.series.push_back(report::thinned(series, most_trace_points));
+    Series series{.style = style, .label = legend(*runs[k]), .color = k};
+    for (std::size_t t = 0; t < curve.x.size(); ++t) {
+      if (series.x.empty() || curve.x[t] >= least_step * series.x.back()) {
+        series.add(curve.x[t], curve.y[t]);
+      }
+    }
+    figure.series.push_back(std::move(series));
   }
   return figure;
 }
@@ -131,8 +136,8 @@ void add_marginals(report::Page& page, const Comparison& comparison, const Runs&
                       .x = {.label = legend(**best), .low = 0, .high = 1},
                       .y = {.label = legend(*runs[k]), .low = 0, .high = 1},
                       .series = {diagonal, dots},
-                      .width = 340,
-                      .height = 320});
+                      .width = 280,
+                      .height = 270});
   }
   add_figures(page, "Marginals against each other", std::move(panels),
               "A dot is one variable's probability of one state under two methods, with their "
@@ -146,11 +151,12 @@ report::Page comparison_page(const Instance& instance, const Comparison& compari
   report::Text verdict;
   for (const report::Text& line : findings(comparison)) verdict += line + " ";
   if (!verdict.empty()) page.highlight("Result", verdict);
-  page.table(results_table(comparison),
-             prose("ESS/s is the smallest effective sample size over the wall time, and T_therm "
-                   "is in sweeps.{} The same numbers are in `comparison.csv` and "
-                   "`comparison.json`.",
-                   comparison.has_exact ? " The two errors are against the exact answer." : ""));
+  page.table(results_table(comparison, Columns::Speed),
+             prose("Only converged runs are ranked. ESS/s is the smallest effective sample size "
+                   "over the wall time, and T_therm is in sweeps."));
+  page.table(results_table(comparison, Columns::Answers),
+             prose("{}Both tables are in `comparison.csv` and `comparison.json`.",
+                   comparison.has_exact ? "The last errors are against the exact answer. " : ""));
   if (const report::Table reasons = reasons_table(comparison); !reasons.rows.empty()) {
     page.table(reasons);
   }

@@ -31,7 +31,7 @@ struct Plan {
 Plan make_plan(const FactorGraph& graph, const Options& options) {
   const auto n = static_cast<double>(graph.size());
   const double work = ((2 * n) + static_cast<double>(graph.edge_count())) * graph.max_states();
-  const double affordable = work_budget / work;
+  const double affordable = options.effort * work_budget / work;
   const auto kernel_for = [&](int chains) {
     return kernels::local_kernel(graph, {.rule = kernels::Rule::Metropolis,
                                          .order = kernels::Order::Sweep,

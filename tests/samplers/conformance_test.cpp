@@ -225,7 +225,7 @@ TEST_CASE("every chain has its own random numbers") {
   const FactorGraph free_spins = spin_graph(matrix(64, {}), 1);
   for (const std::string& method : samplers_for(plain(free_spins))) {
     INFO(method);
-    for (const int chains : {4, 70}) {
+    for (const std::size_t chains : {4, 70}) {
       for (const std::uint64_t seed : {0, 1}) {
         CHECK(distinct(traces_of(registry(), method, free_spins, chains, seed)) == chains);
       }

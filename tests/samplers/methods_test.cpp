@@ -92,6 +92,7 @@ TEST_CASE("tempering's log Z holds under pins, constraints and extreme couplings
       spin_graph(ring(12), 50, std::vector(12, 0.01))};
   for (const FactorGraph& graph : graphs) {
     const Result result = run("tempering", graph, 3000);
+    CHECK(result.converged);
     CHECK(result.log_z_error.value() < 0.1);
     CHECK(std::abs(*result.log_z - Enumeration(graph).log_z) < allowed_errors * *result.log_z_error);
   }

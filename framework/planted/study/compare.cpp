@@ -16,9 +16,10 @@ constexpr std::size_t most_compared_edges = 2048;
 constexpr double sampler_effort = 0.2;
 constexpr double exact_effort = 0.02;
 
-/// The run that measures T_therm is this share of the timed one, and at least this long.
-constexpr double thermalization_share = 0.125;
-constexpr double fewest_thermalization_sweeps = 200;
+/// T_therm compares mean overlaps, so it needs more chains where few variables make them noisy.
+constexpr std::size_t variables_in_all_chains = 8000;
+constexpr std::size_t most_thermalization_chains = 256;
+constexpr std::uint64_t first_thermalization_sweeps = 100;
 
 std::vector<std::string> default_methods(const Registry& registry) {
   std::vector<std::string> names;
@@ -116,15 +117,23 @@ class Bench {
     run.edge_agreement = std::move(equal);
   }
 
+  /// Tries longer and longer runs, up to a share of the one that was timed.
   [[nodiscard]] std::optional<double> catching_up_time(const std::string& label,
-                                                       const ChainSummary& chains) const {
+                                                       const ChainSummary& timed) const {
+    const std::size_t chains =
+        std::clamp<std::size_t>(variables_in_all_chains / instance_.truth.size(), default_chains,
+                                most_thermalization_chains);
+    const double length = timed.burn_in + timed.sweeps;
+    const double longest = length * (chains > default_chains ? 0.25 : 0.5);
     Request request = request_for(label);
-    request.options.sweeps = static_cast<std::uint64_t>(std::max(
-        fewest_thermalization_sweeps, thermalization_share * (chains.burn_in + chains.sweeps)));
+    request.options.chains = static_cast<int>(chains);
     request.options.burn_in = 0;
     request.options.steps = request.options.burn_in_steps = std::nullopt;
-    request.options.chains = std::nullopt;
-    return measure_thermalization(registry_, instance_, posed_, request).sweeps;
+    for (std::uint64_t sweeps = first_thermalization_sweeps;; sweeps *= 4) {
+      request.options.sweeps = sweeps;
+      const auto time = measure_thermalization(registry_, instance_, posed_, request).sweeps;
+      if (time || 4 * static_cast<double>(sweeps) > longest) return time;
+    }
   }
 
   const Registry& registry_;

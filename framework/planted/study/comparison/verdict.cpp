@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "planted/core/statistics.hpp"
 
@@ -83,8 +84,8 @@ void rank_runs(std::vector<ComparedRun>& runs) {
   }
   std::ranges::stable_sort(ranked, {}, [](const ComparedRun* run) {
     const int tier = int{!is_exact(*run)} + int{!claims_posterior(*run)};
-    return std::pair(tier, run->ess_per_second ? -*run->ess_per_second
-                                               : run->inference->result.seconds);
+    return std::tuple(tier, -run->ess_per_second.value_or(0),
+                      -run->inference->scores.overlap.value_or(0), run->inference->result.seconds);
   });
   for (std::size_t k = 0; k < ranked.size(); ++k) ranked[k]->rank = static_cast<int>(k + 1);
 }

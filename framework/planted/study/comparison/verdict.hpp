@@ -5,7 +5,7 @@
 namespace planted {
 
 /// Ranks the converged runs: exact ones first, then chains by effective samples per second, then
-/// approximations by time. Puts the runs in their final order.
+/// approximations by overlap or time. Puts the runs in their final order.
 void rank_runs(std::vector<ComparedRun>& runs);
 
 ExactErrors errors_against(const ComparedRun& exact, const ComparedRun& run);

@@ -111,12 +111,12 @@ FactorGraph potts_graph(const Matrix& couplings, int states, double equal) {
 }
 
 Trace traces_of(const Registry& methods, const std::string& method, const FactorGraph& graph,
-                int chains, std::uint64_t seed) {
+                int chains, std::uint64_t seed, const Labels& start) {
   Request how = request(method, 10, seed);
   how.options.chains = chains;
   how.options.burn_in = 0;
   how.trace = TraceRequest{.states = true};
-  how.options.starts = {Labels(graph.size())};
+  how.options.starts = {start};
   return infer(methods, plain(graph), how).trace;
 }
 
@@ -130,7 +130,7 @@ Result run_to_the_end(const std::string& method, const Instance& instance,
                       std::vector<Labels> starts = {}, std::uint64_t seed = 1) {
   Request how = request(method, {}, seed);
   how.options.starts = std::move(starts);
-  how.options.max_updates = 2'000'000;
+  how.options.max_updates = 500'000;
   return infer(registry(), instance, how).result;
 }
 
@@ -218,16 +218,18 @@ TEST_CASE("the checks fail on samplers that are wrong") {
     take_census(with_faulty_sampler({.beta = beta}), "faulty", plain(graph), census);
     CHECK((census.p_value() > significance) == (beta == 1));
   }
-  CHECK(distinct(traces_of(with_faulty_sampler({.shared_stream = true}), "faulty", graph, 4, 1)) == 1);
+  CHECK(distinct(traces_of(with_faulty_sampler({.shared_stream = true}), "faulty", graph, 4, 1, Labels(6))) == 1);
 }
 
 TEST_CASE("every chain has its own random numbers") {
   const FactorGraph free_spins = spin_graph(matrix(64, {}), 1);
+  const FactorGraph coupled = spin_graph(ring(64), 0.3);
   for (const std::string& method : samplers_for(plain(free_spins))) {
     INFO(method);
     for (const std::size_t chains : {4, 70}) {
       for (const std::uint64_t seed : {0, 1}) {
-        CHECK(distinct(traces_of(registry(), method, free_spins, chains, seed)) == chains);
+        CHECK(distinct(traces_of(registry(), method, free_spins, chains, seed, {})) == chains);
+        CHECK(distinct(traces_of(registry(), method, coupled, chains, seed, Labels(64))) == chains);
       }
     }
   }
@@ -280,13 +282,16 @@ TEST_CASE("a chain that is stuck does not pass") {
     CHECK(run_to_the_end("cluster", plain(pair)).converged);
   }
   SECTION("beside variables that move freely") {
-    const FactorGraph graph = GraphBuilder(6, 2)
-                                  .add_edge(0, 1, equal)
-                                  .add_field(std::array{0.0, 0.6})
-                                  .add_edge(2, 3, Table::spins(), 0.3)
-                                  .build();
-    check_honesty(graph);
-    check_honesty(graph, {Labels(6)});
+    for (const Table& bond : {equal, Table::potts(2, 40)}) {
+      const FactorGraph graph = GraphBuilder(6, 2)
+                                    .add_edge(0, 1, bond)
+                                    .add_edge(1, 2, bond)
+                                    .add_edge(2, 3, Table::spins(), 0.3)
+                                    .add_field(std::array{0.0, 0.4})
+                                    .build();
+      check_honesty(graph);
+      check_honesty(graph, {Labels(6)});
+    }
   }
   SECTION("at a low temperature") {
     const FactorGraph cold = spin_graph(ring(12), 50, std::vector(12, 0.01));
@@ -302,6 +307,18 @@ TEST_CASE("a chain that is stuck does not pass") {
   }
 }
 
+TEST_CASE("variables that are rightly still do not hold up a run") {
+  const FactorGraph graph = GraphBuilder(4, 2)
+                                .add_edge(0, 1, Table::potts(2, 0, forbidden))
+                                .add_edge(1, 2, Table::spins(), 0.3)
+                                .add_field(0, std::array{30.0, 0.0})
+                                .build();
+  for (const std::string& method : samplers_for(plain(graph))) {
+    INFO(method);
+    CHECK(run_to_the_end(method, plain(graph), {Labels(4)}).converged);
+  }
+}
+
 TEST_CASE("a start that breaks constraints is shed before anything is kept") {
   const FactorGraph triangle = potts_graph(clique(3), 3, forbidden);
   for (const std::string& method : samplers_for(plain(triangle))) {
@@ -309,7 +326,7 @@ TEST_CASE("a start that breaks constraints is shed before anything is kept") {
     Census census(triangle);
     const Result result = take_census(registry(), method, plain(triangle), census, {0, 0, 0});
     CHECK(census.energies_match());
-    CHECK(result.energy == 0);
+    CHECK(result.energy.value() == Approx(0).margin(1e-9));
     for (const double probability : result.marginals.values()) CHECK(std::isfinite(probability));
   }
 }

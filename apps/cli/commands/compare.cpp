@@ -9,6 +9,9 @@
 namespace planted::cli {
 namespace {
 
+constexpr const char* table_file = "comparison.csv";
+constexpr const char* json_file = "comparison.json";
+
 Exit run(const Call& call) {
   std::optional<std::filesystem::path> folder;
   if (call.flags.has("output")) {
@@ -20,7 +23,11 @@ Exit run(const Call& call) {
                    .histories = folder.has_value()};
   for (const std::string& method : plan.methods) choose_method(call.registry, method);
   plan.request.options.partial_on_stop = true;
-  const Instance instance = read_source(call, plan.request);
+  const Loaded loaded = load_source(call, plan.request);
+  if (folder) {
+    for (const char* name : {table_file, json_file}) require_not_input(loaded, *folder / name);
+  }
+  const Instance& instance = loaded.instance;
   const Comparison comparison = compare(call.registry, instance, plan);
 
   const bool arrays = !call.flags.flag("summary");
@@ -28,10 +35,12 @@ Exit run(const Call& call) {
                        : present::comparison_text(instance, comparison));
   if (comparison.interrupted) return Exit::Interrupted;
   if (folder) {
-    write_file(*folder / "comparison.csv", comparison_csv(comparison));
-    write_file(*folder / "comparison.json", comparison_json(instance, comparison, arrays) + '\n');
-    const auto page = present::comparison_page(instance, comparison).write(*folder, call.monitor);
-    if (!call.json) call.print(fmt::format("Wrote {}\n", report::one_line(page.string())));
+    write_file(*folder / table_file, comparison_csv(comparison));
+    write_file(*folder / json_file, comparison_json(instance, comparison, arrays) + '\n');
+    report::Page page = present::comparison_page(instance, comparison);
+    page.code({repeat_line(call, "compare", comparison.seed)}, "To repeat it");
+    const std::string path = page.write(*folder, call.monitor).string();
+    if (!call.json) call.print(fmt::format("Wrote {}\n", report::one_line(path)));
   }
   return comparison.failed() ? Exit::NotConverged : Exit::Done;
 }

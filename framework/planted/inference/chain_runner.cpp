@@ -5,6 +5,7 @@
 #include "planted/core/parallel.hpp"
 #include "planted/graph/energy.hpp"
 #include "planted/inference/symmetrize.hpp"
+#include "planted/inference/traps.hpp"
 #include "planted/inference/verdict.hpp"
 
 namespace planted {
@@ -142,6 +143,11 @@ class ChainRun {
     Verdict verdict = judge(batches_, watched_variables_, run_.schedule);
     if (verdict.complaint.empty())
       verdict.complaint = run_.kernel.objection(samplers_).value_or("");
+    if (verdict.complaint.empty()) {
+      verdict.complaint =
+          complaint_about_traps(run_.problem, batches_, watched_variables_, verdict.summary);
+      verdict.settled &= verdict.complaint.empty();
+    }
     return verdict;
   }
 

@@ -43,7 +43,9 @@ void assign(std::size_t q, std::span<const double> gain, Relabeling& relabeling)
           slack[b] = cost;
           came_from[b] = column;
         }
-        if (next == none || slack[b] < slack[next]) next = b;
+        // On a tie a free column ends the search, which spares unused states a cubic cost.
+        const bool free_tie = next != none && slack[b] == slack[next] && row_of[b] == none;
+        if (next == none || slack[b] < slack[next] || free_tie) next = b;
       }
       const double step = slack[next];
       for (std::size_t b = 0; b <= q; ++b) {

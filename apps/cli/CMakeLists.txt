@@ -20,3 +20,13 @@ target_link_libraries(planted_cli PRIVATE planted_apps CLI11::CLI11)
 
 # Parsing a command line takes no time, and optimising CLI11 takes long.
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+option(PLANTED_MPI "Let sweeps run under mpirun, if MPI is installed" ON)
+if(PLANTED_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+if(PLANTED_MPI AND MPI_CXX_FOUND)
+  target_link_libraries(planted_cli PRIVATE MPI::MPI_CXX)
+  set_property(SOURCE ranks.cpp APPEND PROPERTY COMPILE_DEFINITIONS PLANTED_MPI)
+endif()

@@ -1,18 +1,17 @@
 #include "planted/study/sweep.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <set>
 
-#include "planted/core/parallel.hpp"
 #include "planted/core/text.hpp"
 #include "planted/study/instances.hpp"
+#include "planted/study/sweep_ledger.hpp"
 
 namespace planted {
 namespace {
 
-constexpr double max_tasks = 1e7;
+constexpr double max_tasks = 1e6;
 
 // Twelve digits drop the rounding noise, so that 0.1:0.4:4 and 0.1,0.2,0.3,0.4 are the same points.
 std::vector<std::string> evenly_spaced(const Parameter& parameter, const std::string& range) {
@@ -58,19 +57,6 @@ std::size_t count_points(const SweepPlan& plan) {
   return static_cast<std::size_t>(points);
 }
 
-// Keeps the failure's message, unless the caller asked to stop.
-template <class Work>
-std::string failure_of(Work work) {
-  try {
-    work();
-    return "";
-  } catch (const Interrupted&) {
-    throw;
-  } catch (const std::exception& error) {
-    return error.what();
-  }
-}
-
 }  // namespace
 
 Axis parse_axis(const Model& model, const std::string& name, const std::string& values) {
@@ -92,7 +78,16 @@ Axis parse_axis(const Model& model, const std::string& name, const std::string& 
 std::vector<SweepTask> sweep_tasks(const Registry& registry, const SweepPlan& plan) {
   const Model& model = registry.model(plan.model);
   if (!model.generate) throw InputError("model {} draws no instances to sweep over", model.name);
-  for (const std::string& method : plan.methods) choose_method(registry, method);
+  for (const std::string& method : plan.methods) {
+    choose_method(registry, method);
+    if (std::ranges::count(plan.methods, method) > 1) {
+      throw InputError("the method {} is given twice", method);
+    }
+  }
+  if (plan.request.init != "random" && plan.request.init != "planted") {
+    choose_method(registry, plan.request.init);
+  }
+  Parameters::parse(model.parameters, plan.request.assumed, "model " + model.name);
   std::vector<SweepTask> tasks;
   for (std::size_t point = 0, points = count_points(plan); point < points; ++point) {
     Assignments given;
@@ -110,52 +105,11 @@ std::vector<SweepTask> sweep_tasks(const Registry& registry, const SweepPlan& pl
   return tasks;
 }
 
-std::vector<SweepRow> run_task(const Registry& registry, const SweepPlan& plan,
-                               const SweepTask& task, const SweepInspector& inspect) {
-  Request request = plan.request;
-  request.threads = 0;
-  request.options.seed = task.seed;
-  request.options.partial_on_stop = false;
-  request.options.monitor = request.options.monitor.silent();
-  request.options.monitor.throw_if_stopped();
-
-  Instance instance;
-  std::optional<Posed> posed;
-  const std::string not_posed = failure_of([&] {
-    instance = generate(registry, plan.model, task.parameters.assignments(), task.seed);
-    posed = pose(registry, instance, request);
-  });
-  std::vector<SweepRow> rows;
-  for (std::size_t method = 0; method < plan.methods.size(); ++method) {
-    SweepRow& row = rows.emplace_back(SweepRow{.task = task, .method = method, .error = not_posed});
-    if (!posed) continue;
-    request.method = plan.methods[method];
-    std::optional<Inference> inference;
-    row.error = failure_of([&] { inference = infer(registry, instance, *posed, request); });
-    if (!inference) continue;
-    row.scores = inference->scores;
-    row.energy = inference->result.energy;
-    row.log_z = inference->result.log_z;
-    row.converged = inference->result.converged;
-    row.seconds = inference->result.seconds;
-    if (inspect) inspect(row, instance, *inference);
-  }
-  return rows;
-}
-
 std::vector<SweepRow> sweep(const Registry& registry, const SweepPlan& plan,
                             const SweepInspector& inspect) {
-  const std::vector<SweepTask> tasks = sweep_tasks(registry, plan);
-  std::vector<SweepRow> rows(tasks.size() * plan.methods.size());
-  std::atomic<std::size_t> finished = 0;
-  with_threads(plan.request.threads, [&] {
-    parallel_for(tasks.size(), [&](std::size_t index) {
-      std::ranges::move(run_task(registry, plan, tasks[index], inspect),
-                        &rows[index * plan.methods.size()]);
-      plan.request.options.monitor.report("sweep", static_cast<double>(++finished) / tasks.size());
-    });
-  });
-  return rows;
+  SweepLedger ledger(registry, plan);
+  work_through(registry, plan, ledger.tasks(), ledger, inspect);
+  return ledger.rows();
 }
 
 }  // namespace planted

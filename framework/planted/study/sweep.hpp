@@ -14,7 +14,7 @@ struct Axis {
   std::vector<std::string> values;
 };
 
-/// `values` is "START:STOP:COUNT", "A,B,C" or one value.
+/// `values` is a list, with commas, of single values and of ranges START:STOP:COUNT.
 Axis parse_axis(const Model& model, const std::string& name, const std::string& values);
 
 /// Every method on the same instances, at every point of a grid.
@@ -53,10 +53,6 @@ struct SweepRow {
 
 /// Sees each whole inference before it is dropped. It is called from several threads.
 using SweepInspector = std::function<void(const SweepRow&, const Instance&, const Inference&)>;
-
-/// One row per method.
-std::vector<SweepRow> run_task(const Registry& registry, const SweepPlan& plan,
-                               const SweepTask& task, const SweepInspector& inspect = {});
 
 /// Runs the tasks in parallel. Rows go by point, then repeat, then method.
 std::vector<SweepRow> sweep(const Registry& registry, const SweepPlan& plan,

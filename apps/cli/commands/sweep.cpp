@@ -1,0 +1,111 @@
+#include <nlohmann/json.hpp>
+
+#include "apps/cli/ranks.hpp"
+#include "apps/cli/run_flags.hpp"
+#include "apps/present/sweep_report.hpp"
+#include "planted/study/sweep_folder.hpp"
+
+namespace planted::cli {
+namespace {
+
+SweepPlan read_plan(const Call& call) {
+  if (call.words.empty()) throw InputError("name a model; `planted models` lists them");
+  if (reveals_file(call))
+    throw InputError("a sweep draws its instances, so --reveal takes a share");
+  SweepPlan plan{.model = call.words[0],
+                 .methods = call.lists.at("method"),
+                 .repeats = static_cast<int>(call.flags.integer("repeats")),
+                 .request = read_request(call)};
+  if (plan.methods.empty()) plan.methods = {plan.request.method};
+  const Model& model = call.registry.model(plan.model);
+  for (const auto& [name, values] : parse_assignments(std::span(call.words).subspan(1))) {
+    plan.axes.push_back(parse_axis(model, name, values));
+  }
+  return plan;
+}
+
+void print(const Call& call, const present::SweepGrid& grid, std::size_t reused) {
+  if (call.json) {
+    Json json = present::sweep_json(grid);
+    json["computed"] = (grid.cells.size() * grid.plan.repeats) - reused;
+    json["reused"] = reused;
+    call.print(json_text(json) + '\n');
+    return;
+  }
+  call.print(present::sweep_text(grid));
+  if (reused > 0) call.print(fmt::format("{} rows were in the folder already.\n", reused));
+  if (call.flags.has("output")) {
+    call.print(fmt::format("Wrote results.csv, summary.csv and index.html in {}\n",
+                           report::one_line(call.flags.text("output"))));
+  }
+}
+
+void lead(const Call& call, Ranks* ranks) {
+  std::optional<SweepFolder> folder;
+  try {
+    const SweepPlan plan = read_plan(call);
+    report::require_page_folder(call.flags.text("output"));
+    folder.emplace(call.flags.text("output"), call.registry, plan, call.flags.has("seed"));
+  } catch (...) {
+    if (ranks != nullptr) ranks->agree_on(std::nullopt);
+    throw;
+  }
+  const SweepPlan& plan = folder->plan();
+  SweepLedger& ledger = folder->ledger();
+  const auto work = [&] { work_through(call.registry, plan, ledger.tasks(), ledger); };
+  if (ranks != nullptr) {
+    ranks->agree_on(plan.request.options.seed);
+    ranks->serve(ledger, folder->csv(), work);
+  } else {
+    work();
+  }
+  const present::SweepGrid grid(call.registry, plan, folder->finish());
+  present::sweep_page(grid).write(call.flags.text("output"), call.monitor);
+  print(call, grid, ledger.restored());
+}
+
+void follow(const Call& call, Ranks& ranks) {
+  const auto seed = ranks.agree_on(std::nullopt);
+  if (!seed) return;  // the leader says why
+  SweepPlan plan = read_plan(call);
+  plan.request.options.seed = *seed;
+  const std::vector<SweepTask> tasks = sweep_tasks(call.registry, plan);
+  ranks.follow(SweepCsv(plan, tasks),
+               [&](SweepQueue& queue) { work_through(call.registry, plan, tasks, queue); });
+}
+
+Exit run(const Call& call) {
+  const std::unique_ptr<Ranks> ranks = Ranks::join();
+  if (!call.flags.has("output")) {
+    if (ranks) throw InputError("a sweep under MPI needs -o DIR");
+    const SweepPlan plan = read_plan(call);
+    print(call, present::SweepGrid(call.registry, plan, sweep(call.registry, plan)), 0);
+  } else if (!ranks || ranks->leads()) {
+    lead(call, ranks.get());
+  } else {
+    follow(call, *ranks);
+  }
+  return Exit::Done;
+}
+
+}  // namespace
+
+Command sweep_command() {
+  Command command{
+      .name = "sweep",
+      .summary = "Run methods over a grid of parameters, and draw the phase diagram",
+      .words = "MODEL key=START:STOP:COUNT key=A,B,C …",
+      .flags = {Parameter::text("output", {},
+                                "folder for the tables and the page; a sweep resumes there"),
+                Parameter::integer("repeats", 5, {1, 1e6}, "instances at each point")},
+      .repeatable_flags = {Parameter::text("method", {}, "name[:key=value,…]; auto by default")},
+      .examples =
+          {"planted sweep cards n=500 delta=0.2:1.4:7 -m amp -m pca -o cards-sweep",
+           "planted sweep noisy-edges n=10000 c=2:6:9 rho=0.05:0.4:15 -m bp -o phases",
+           "mpirun -n 4 planted sweep noisy-edges n=2000,32000 rho=0.2:0.3:11 -m bp -o sizes"},
+      .run = run};
+  add_run_flags(command);
+  return command;
+}
+
+}  // namespace planted::cli

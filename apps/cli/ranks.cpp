@@ -1,0 +1,168 @@
+#include "apps/cli/ranks.hpp"
+
+#include <cstdlib>
+
+namespace planted::cli {
+namespace {
+
+// Open MPI's mpirun and Slurm's PMIx plugin set the first; MPICH and Slurm's PMI-2 the second.
+bool launched() {
+  return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr;
+}
+
+}  // namespace
+}  // namespace planted::cli
+
+#ifdef PLANTED_MPI
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <future>
+#include <mutex>
+#include <thread>
+
+namespace planted::cli {
+namespace {
+
+constexpr int leader = 0;
+
+enum Tag : std::uint8_t { WantJob, Job, Row, Finished };
+
+// Sleeps between looks, since a blocking call would spin on a core that has work to do.
+std::optional<MPI_Status> await_message(const std::stop_token& stop = {}) {
+  using namespace std::chrono_literals;
+  for (auto pause = 20us; !stop.stop_requested(); pause = std::min(2 * pause, 500us)) {
+    int arrived = 0;
+    MPI_Status status;
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &arrived, &status);
+    if (arrived != 0) return status;
+    std::this_thread::sleep_for(pause);
+  }
+  return std::nullopt;
+}
+
+template <class Items>
+Items receive(const MPI_Status& status) {
+  int bytes = 0;
+  MPI_Get_count(&status, MPI_BYTE, &bytes);
+  Items items(bytes / sizeof(typename Items::value_type), 0);
+  MPI_Recv(items.data(), bytes, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD,
+           MPI_STATUS_IGNORE);
+  return items;
+}
+
+template <class Items = std::string>
+void send(int rank, Tag tag, const Items& items = {}) {
+  MPI_Send(items.data(), static_cast<int>(std::span(items).size_bytes()), MPI_BYTE, rank, tag,
+           MPI_COMM_WORLD);
+}
+
+// A job travels as its methods followed by its task, and an empty one means that none is left.
+class LeadersQueue final : public SweepQueue {
+ public:
+  explicit LeadersQueue(const SweepCsv& csv) : csv_(csv) {}
+
+  std::optional<SweepJob> next() override {
+    const std::scoped_lock lock(mutex_);
+    send(leader, WantJob);
+    auto numbers = receive<std::vector<std::size_t>>(*await_message());
+    if (numbers.empty()) return std::nullopt;
+    return SweepJob{numbers.back(), {numbers.begin(), numbers.end() - 1}};
+  }
+
+  void deliver(const SweepRow& row) override {
+    const std::scoped_lock lock(mutex_);
+    send(leader, Row, csv_.line(row));
+  }
+
+ private:
+  const SweepCsv& csv_;
+  std::mutex mutex_;
+};
+
+class MpiRanks final : public Ranks {
+ public:
+  MpiRanks() {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    if (provided < MPI_THREAD_SERIALIZED)
+      throw InputError("this MPI library does not allow threads");
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  }
+
+  // Finalising waits for all ranks. One that fails midway just exits, and the launcher ends the
+  // rest.
+  ~MpiRanks() override {
+    if (!working_) MPI_Finalize();
+  }
+
+  MpiRanks(const MpiRanks&) = delete;
+  MpiRanks& operator=(const MpiRanks&) = delete;
+
+  [[nodiscard]] bool leads() const override { return rank_ == leader; }
+
+  std::optional<std::uint64_t> agree_on(std::optional<std::uint64_t> seed) override {
+    std::array<std::uint64_t, 2> message{seed ? 1U : 0U, seed.value_or(0)};
+    MPI_Bcast(message.data(), message.size(), MPI_UINT64_T, leader, MPI_COMM_WORLD);
+    working_ = message[0] != 0;
+    return working_ ? std::optional(message[1]) : std::nullopt;
+  }
+
+  void serve(SweepQueue& queue, const SweepCsv& csv,
+             const std::function<void()>& own_work) override {
+    std::packaged_task<void(const std::stop_token&)> service(
+        [&](const std::stop_token& stop) { answer_others(queue, csv, stop); });
+    std::future<void> served = service.get_future();
+    const std::jthread server(std::move(service));
+    own_work();
+    served.get();
+    working_ = false;
+  }
+
+  void follow(const SweepCsv& csv, const std::function<void(SweepQueue&)>& work) override {
+    LeadersQueue queue(csv);
+    work(queue);
+    send(leader, Finished);
+    working_ = false;
+  }
+
+ private:
+  void answer_others(SweepQueue& queue, const SweepCsv& csv, const std::stop_token& stop) const {
+    for (int unfinished = size_ - 1; unfinished > 0;) {
+      const auto status = await_message(stop);
+      if (!status) return;
+      const auto text = receive<std::string>(*status);
+      if (status->MPI_TAG == Row) queue.deliver(csv.parse(text));
+      if (status->MPI_TAG == Finished) --unfinished;
+      if (status->MPI_TAG != WantJob) continue;
+      std::vector<std::size_t> numbers;
+      if (const auto job = queue.next()) {
+        numbers = job->methods;
+        numbers.push_back(job->task);
+      }
+      send(status->MPI_SOURCE, Job, numbers);
+    }
+  }
+
+  int rank_ = 0;
+  int size_ = 1;
+  bool working_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Ranks> Ranks::join() { return launched() ? std::make_unique<MpiRanks>() : nullptr; }
+
+}  // namespace planted::cli
+
+#else
+
+std::unique_ptr<planted::cli::Ranks> planted::cli::Ranks::join() {
+  if (!launched()) return nullptr;
+  throw InputError("this planted was built without MPI; install libopenmpi-dev and build it again");
+}
+
+#endif

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "planted/study/sweep_csv.hpp"
+#include "planted/study/sweep_work.hpp"
+
+namespace planted::cli {
+
+/// The processes of an MPI job. The first owns the sweep's folder and hands out its jobs.
+class Ranks {
+ public:
+  /// Nothing unless an MPI launcher started this process, since starting MPI takes a while.
+  static std::unique_ptr<Ranks> join();
+
+  virtual ~Ranks() = default;
+
+  [[nodiscard]] virtual bool leads() const = 0;
+
+  /// The leader's seed, on every rank; or nothing, if it could not open the folder.
+  virtual std::optional<std::uint64_t> agree_on(std::optional<std::uint64_t> seed) = 0;
+
+  /// On the leader: serves `queue` to the others during `own_work`, and then until they are done.
+  virtual void serve(SweepQueue& queue, const SweepCsv& csv,
+                     const std::function<void()>& own_work) = 0;
+
+  /// On the others: calls `work` with a queue that stands for the leader's.
+  virtual void follow(const SweepCsv& csv, const std::function<void(SweepQueue&)>& work) = 0;
+};
+
+}  // namespace planted::cli

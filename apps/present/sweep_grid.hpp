@@ -1,0 +1,65 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "planted/study/sweep_summary.hpp"
+
+namespace planted::present {
+
+/// A finished sweep's cells, by their place along each axis.
+class SweepGrid {
+ public:
+  /// For each of the plan's axes, an index into its values.
+  using Place = std::vector<std::size_t>;
+
+  /// The registry and the plan must outlive it.
+  SweepGrid(const Registry& registry, const SweepPlan& plan, std::span<const SweepRow> rows);
+
+  const Model& model;
+  const SweepPlan& plan;
+  std::vector<SweepCell> cells;
+
+  /// The axes along which figures are drawn: up to two numeric ones, and the size only if no
+  /// other varies.
+  std::vector<std::size_t> drawn;
+
+  /// The axis `n`, if it varies beside a single drawn axis.
+  std::optional<std::size_t> size_axis;
+
+  [[nodiscard]] const SweepCell& at(const Place& place, std::size_t method) const;
+  [[nodiscard]] double value(std::size_t axis, std::size_t index) const;
+
+  /// The indices of an axis, by ascending value.
+  [[nodiscard]] std::vector<std::size_t> ascending(std::size_t axis) const;
+  [[nodiscard]] std::vector<double> ascending_values(std::size_t axis) const;
+
+  /// One place for each combination of the varied axes that are neither drawn nor the size axis.
+  [[nodiscard]] std::vector<Place> slices() const;
+
+  /// For example "q=3"; empty if there is only one slice.
+  [[nodiscard]] std::string slice_name(const Place& place) const;
+
+  /// One method's overlap along the first drawn axis.
+  [[nodiscard]] SizedCurve overlap_curve(Place place, std::size_t method) const;
+
+  /// Whether the model's theory describes these runs.
+  [[nodiscard]] bool has_theory() const;
+
+ private:
+  [[nodiscard]] bool is_sliced(std::size_t axis) const;
+};
+
+/// Where one method's scaled curves for two neighbouring sizes cross.
+struct SizeCrossing {
+  std::string slice;
+  std::string method;
+  std::string smaller;
+  std::string larger;
+  std::optional<Crossing> crossing;
+};
+
+std::vector<SizeCrossing> size_crossings(const SweepGrid& grid);
+
+}  // namespace planted::present

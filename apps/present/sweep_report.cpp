@@ -1,0 +1,178 @@
+#include "apps/present/sweep_report.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "apps/present/sweep_figures.hpp"
+#include "planted/core/version.hpp"
+
+namespace planted::present {
+namespace {
+
+using report::prose;
+using report::Table;
+using report::Text;
+
+Text mean_with_error(const Moments& found) {
+  if (found.count() == 0) return report::fixed(std::nullopt, 0);
+  return report::with_error(found.mean(), found.standard_error());
+}
+
+std::string trouble(int unconverged, int failed, const std::string& error) {
+  std::vector<std::string> parts;
+  if (unconverged > 0) parts.push_back(fmt::format("{} not converged", unconverged));
+  if (failed > 0) parts.push_back(fmt::format("{} failed ({})", failed, error));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+// A line for each method that had any trouble.
+std::vector<std::string> troubles(const SweepGrid& grid) {
+  std::vector<SweepCell> totals(grid.plan.methods.size());
+  for (const SweepCell& cell : grid.cells) {
+    SweepCell& total = totals[cell.method];
+    total.unconverged += cell.unconverged;
+    total.failed += cell.failed;
+    if (total.error.empty()) total.error = cell.error;
+  }
+  std::vector<std::string> lines;
+  for (std::size_t method = 0; method < totals.size(); ++method) {
+    const SweepCell& total = totals[method];
+    if (total.unconverged + total.failed == 0) continue;
+    lines.push_back(fmt::format("{}, of {} runs: {}", grid.plan.methods[method],
+                                grid.cells.size() / totals.size() * grid.plan.repeats,
+                                trouble(total.unconverged, total.failed, total.error)));
+  }
+  return lines;
+}
+
+Table crossing_table(const SweepGrid& grid) {
+  Table table;
+  for (const SizeCrossing& found : size_crossings(grid)) {
+    table.header = {"method", "sizes", "curves cross at " + grid.plan.axes[grid.drawn[0]].name};
+    table.rows.push_back({fmt::format("{} {}", found.method, found.slice),
+                          fmt::format("{} and {}", found.smaller, found.larger),
+                          found.crossing
+                              ? report::with_error(found.crossing->at, found.crossing->error)
+                              : Text("no clear crossing")});
+  }
+  return table;
+}
+
+std::string command_line(const SweepPlan& plan) {
+  std::vector<std::string> words{"planted", "sweep", plan.model};
+  const auto add_flag = [&](const std::string& flag, const std::string& value) {
+    words.insert(words.end(), {flag, value});
+  };
+  for (const Axis& axis : plan.axes) {
+    words.push_back(fmt::format("{}={}", axis.name, fmt::join(axis.values, ",")));
+  }
+  for (const std::string& method : plan.methods) add_flag("-m", method);
+  for (const auto& [name, value] : settings_of(plan.request).assignments())
+    add_flag("--" + name, value);
+  for (const auto& [name, value] : plan.request.assumed)
+    add_flag("--assume", fmt::format("{}={}", name, value));
+  add_flag("--repeats", std::to_string(plan.repeats));
+  add_flag("--seed", std::to_string(plan.request.options.seed));
+  add_flag("-o", "sweep");
+  return report::shell_line(words);
+}
+
+std::string headline(const SweepGrid& grid) {
+  const SweepPlan& plan = grid.plan;
+  return fmt::format("{} points × {} repeats × {} methods, seed {}",
+                     grid.cells.size() / plan.methods.size(), plan.repeats, plan.methods.size(),
+                     plan.request.options.seed);
+}
+
+}  // namespace
+
+Table sweep_table(const SweepGrid& grid, std::size_t most) {
+  Table table;
+  std::vector<std::string> varied;
+  for (const Axis& axis : grid.plan.axes) {
+    if (axis.values.size() > 1) varied.push_back(axis.name);
+  }
+  table.header.assign(varied.begin(), varied.end());
+  table.header.insert(table.header.end(), {"method", "overlap", "MSE", "seconds", ""});
+  for (const SweepCell& cell : std::span(grid.cells).first(std::min(most, grid.cells.size()))) {
+    std::vector<Text>& row = table.rows.emplace_back();
+    for (const std::string& name : varied) row.emplace_back(to_text(cell.parameters.at(name)));
+    row.insert(row.end(), {grid.plan.methods[cell.method], mean_with_error(cell.overlap),
+                           mean_with_error(cell.mse), report::fixed(cell.seconds.mean(), 3),
+                           trouble(cell.unconverged, cell.failed, cell.error)});
+  }
+  return table;
+}
+
+std::string sweep_text(const SweepGrid& grid) {
+  constexpr std::size_t screenful = 40;
+  std::string text = fmt::format("{}: {}\n", grid.plan.model, headline(grid));
+  if (grid.cells.size() <= screenful) {
+    text += report::to_text(sweep_table(grid, screenful));
+  } else {
+    for (const std::string& line : troubles(grid)) text += report::one_line(line) + '\n';
+  }
+  return text + report::to_text(crossing_table(grid));
+}
+
+Json sweep_json(const SweepGrid& grid) {
+  const SweepPlan& plan = grid.plan;
+  Json json{{"version", version()},
+            {"model", plan.model},
+            {"methods", plan.methods},
+            {"repeats", plan.repeats},
+            {"seed", plan.request.options.seed},
+            {"settings", to_json(settings_of(plan.request))}};
+  for (const SweepCell& cell : grid.cells) {
+    Json entry{{"parameters", to_json(cell.parameters)},
+               {"method", plan.methods[cell.method]},
+               {"unconverged", cell.unconverged},
+               {"failed", cell.failed}};
+    const auto put = [&](const std::string& name, const Moments& found) {
+      entry[name] = found.count() > 0 ? Json(found.mean()) : Json();
+      entry[name + "_error"] = found.count() > 1 ? Json(found.standard_error()) : Json();
+    };
+    put("overlap", cell.overlap);
+    put("mse", cell.mse);
+    put("energy", cell.energy);
+    put("seconds", cell.seconds);
+    json["summary"].push_back(std::move(entry));
+  }
+  for (const SizeCrossing& found : size_crossings(grid)) {
+    json["crossings"].push_back({{"method", found.method},
+                                 {"slice", found.slice},
+                                 {"sizes", {std::stod(found.smaller), std::stod(found.larger)}},
+                                 {"at", found.crossing ? Json(found.crossing->at) : Json()},
+                                 {"error", found.crossing ? Json(found.crossing->error) : Json()}});
+  }
+  return json;
+}
+
+report::Page sweep_page(const SweepGrid& grid) {
+  Parameters fixed = grid.cells[0].parameters;
+  for (const Axis& axis : grid.plan.axes) {
+    if (axis.values.size() > 1) fixed.erase(axis.name);
+  }
+  report::Page page(fmt::format("Sweep of {} {}", grid.plan.model, fixed.to_text()),
+                    headline(grid));
+  for (const std::string& line : troubles(grid)) page.note("Marked by crosses", line);
+  for (FigureGroup& group : sweep_figures(grid))
+    page.figures(std::move(group.panels), group.caption);
+  if (!grid.drawn.empty() && grid.slices().size() > max_drawn_slices) {
+    page.paragraph(prose("Only the first {} slices of the grid are drawn.", max_drawn_slices));
+  }
+  if (grid.size_axis) {
+    page.table(crossing_table(grid), "Where the scaled curves of neighbouring sizes cross.");
+  }
+  page.code({command_line(grid.plan)}, "Reproduce");
+  constexpr std::size_t most_rows = 500;
+  page.section("Summary");
+  page.table(sweep_table(grid, most_rows),
+             prose("Means with standard errors{}. `summary.csv` has them all, and `results.csv` "
+                   "has each run with the seed that repeats it.",
+                   grid.cells.size() > most_rows ? ", for the first points" : ""));
+  return page;
+}
+
+}  // namespace planted::present

@@ -1,0 +1,117 @@
+#include "planted/study/sweep_csv.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "planted/core/text.hpp"
+#include "planted/io/csv.hpp"
+#include "planted/io/input.hpp"
+
+namespace planted {
+namespace {
+
+constexpr std::string_view result_columns =
+    "repeat,method,seed,overlap,mse,energy,log_z,converged,seconds,error";
+
+// Removes and returns the first cells, each with the comma that ends it; nothing if there are
+// fewer.
+std::optional<std::string_view> take_cells(std::string_view& line, std::size_t count) {
+  bool quoted = false;
+  for (std::size_t k = 0; k < line.size(); ++k) {
+    quoted ^= line[k] == '"';
+    if (line[k] != ',' || quoted || --count > 0) continue;
+    const std::string_view cells = line.substr(0, k + 1);
+    line.remove_prefix(k + 1);
+    return cells;
+  }
+  return std::nullopt;
+}
+
+std::string_view take_cell(std::string_view& line) {
+  const auto cell = take_cells(line, 1);
+  if (!cell) throw InputError("the row has too few columns");
+  return cell->substr(0, cell->size() - 1);
+}
+
+std::optional<double> take_number(std::string_view& line) {
+  const std::string_view cell = take_cell(line);
+  const auto number = parse_number(cell);
+  if (!number && !cell.empty()) throw InputError("{} is not a number", excerpt(cell));
+  return number;
+}
+
+std::string unquoted(std::string_view cell) {
+  if (cell.size() < 2 || cell.front() != '"') return std::string(cell);
+  std::string text;
+  for (std::size_t k = 1; k + 1 < cell.size(); k += cell[k] == '"' ? 2 : 1) text += cell[k];
+  return text;
+}
+
+}  // namespace
+
+ParameterColumns::ParameterColumns(const Parameters& any_point, std::string_view others) {
+  const std::vector<std::string> taken = split(others, ',');
+  for (const auto& [name, value] : any_point.items()) {
+    names_.push_back(name);
+    header_ += fmt::format("{}{},", std::ranges::count(taken, name) > 0 ? "parameter_" : "", name);
+  }
+  header_ += others;
+}
+
+std::string ParameterColumns::cells(const Parameters& point) const {
+  std::string text;
+  for (const std::string& name : names_) {
+    if (point.has(name)) {
+      const Value& value = point.at(name);
+      text +=
+          std::holds_alternative<std::string>(value) ? csv_text(to_text(value)) : to_text(value);
+    }
+    text += ',';
+  }
+  return text;
+}
+
+SweepCsv::SweepCsv(const SweepPlan& plan, std::span<const SweepTask> tasks)
+    : plan_(plan), tasks_(tasks), columns_(tasks[0].parameters, result_columns) {
+  for (std::size_t task = 0; task < tasks.size(); ++task) {
+    for (std::size_t method = 0; method < plan.methods.size(); ++method) {
+      task_and_method_[key(tasks[task], method)] = {task, method};
+    }
+  }
+}
+
+std::string SweepCsv::key(const SweepTask& task, std::size_t method) const {
+  return fmt::format("{}{},{},{},", columns_.cells(task.parameters), task.repeat,
+                     csv_text(plan_.methods[method]), task.seed);
+}
+
+std::string SweepCsv::line(const SweepRow& row) const {
+  std::string text = key(row.task, row.method);
+  for (const auto& number : {row.scores.overlap, row.scores.mse, row.energy, row.log_z}) {
+    text += csv_number(number.value_or(NAN)) + ',';
+  }
+  std::string error = row.error;
+  std::ranges::replace_if(error, is_line_end, ' ');
+  return fmt::format("{}{},{},{}", text, row.converged, csv_number(row.seconds), csv_text(error));
+}
+
+SweepRow SweepCsv::parse(std::string_view line) const {
+  const auto cells = take_cells(line, columns_.size() + 3);
+  if (!cells) throw InputError("the row has too few columns");
+  const auto found = task_and_method_.find(std::string(*cells));
+  if (found == task_and_method_.end()) {
+    throw InputError(
+        "this row's point, repeat or method is not in the sweep; a sweep can only grow, so include "
+        "it, or choose another folder");
+  }
+  SweepRow row{.task = tasks_[found->second.first], .method = found->second.second};
+  for (auto* number : {&row.scores.overlap, &row.scores.mse, &row.energy, &row.log_z}) {
+    *number = take_number(line);
+  }
+  row.converged = lowercase(take_cell(line)) == "true";
+  row.seconds = take_number(line).value_or(0);
+  row.error = unquoted(line);
+  return row;
+}
+
+}  // namespace planted

@@ -1,0 +1,137 @@
+#include "planted/study/sweep_folder.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "planted/core/version.hpp"
+#include "planted/io/files.hpp"
+#include "planted/io/input.hpp"
+#include "planted/study/json.hpp"
+#include "planted/study/sweep_summary.hpp"
+
+namespace planted {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int format_version = 1;
+constexpr const char* manifest_name = "sweep.json";
+constexpr const char* results_name = "results.csv";
+constexpr const char* summary_name = "summary.csv";
+
+// Checks all that needs no lock, so that a refused sweep leaves not even the lock's file.
+fs::path lock_path(const fs::path& folder, const Registry& registry, const SweepPlan& plan) {
+  sweep_tasks(registry, plan);
+  require_writable(folder / results_name);
+  for (const char* name : {results_name, summary_name}) {
+    if (fs::exists(folder / name) && !fs::exists(folder / manifest_name)) {
+      throw InputError("{} has no {} beside it, so it is not a sweep's; choose another folder",
+                       (folder / name).string(), manifest_name);
+    }
+  }
+  fs::create_directories(folder);
+  return folder / ".sweep.lock";
+}
+
+// What must be the same for two sets of rows to belong in one table.
+Json identity_of(const Registry& registry, const SweepPlan& plan) {
+  Json assumed = Json::object();
+  for (const Parameter& row : registry.model(plan.model).parameters) {
+    for (const auto& [name, value] : plan.request.assumed) {
+      if (name == row.name) assumed[name] = to_text(row.parse(value));
+    }
+  }
+  return {{"model", plan.model},
+          {"seed", plan.request.options.seed},
+          {"settings", to_json(settings_of(plan.request))},
+          {"assumed", assumed}};
+}
+
+Json read_manifest(const fs::path& path) {
+  Json stored = Json::parse(read_file(path), nullptr, false);
+  if (!stored.is_object() || !stored["format_version"].is_number_unsigned()) {
+    throw InputError("{} does not describe a sweep", path.string());
+  }
+  if (stored["format_version"] > format_version) {
+    throw InputError("{} has format_version {}, and this release reads up to {}; update planted",
+                     path.string(), stored["format_version"].dump(), format_version);
+  }
+  return stored;
+}
+
+SweepPlan reconciled(const fs::path& folder, const Registry& registry, SweepPlan plan,
+                     bool seed_given) {
+  if (!fs::exists(folder / manifest_name)) return plan;
+  Json stored = read_manifest(folder / manifest_name);
+  if (!seed_given && stored["seed"].is_number_unsigned())
+    plan.request.options.seed = stored["seed"];
+  const Json identity = identity_of(registry, plan);
+  for (const auto& [key, value] : identity.items()) {
+    if (stored[key] == value) continue;
+    throw InputError("{} holds a different study, with {} {} instead of {}; choose another folder",
+                     folder.string(), key, json_text(stored[key]), json_text(value));
+  }
+  return plan;
+}
+
+std::string manifest_text(const Registry& registry, const SweepPlan& plan) {
+  Json manifest{{"format_version", format_version}, {"version", version()}};
+  manifest.update(identity_of(registry, plan));
+  for (const Axis& axis : plan.axes) manifest["axes"][axis.name] = axis.values;
+  manifest["methods"] = plan.methods;
+  manifest["repeats"] = plan.repeats;
+  return json_text(manifest) + '\n';
+}
+
+}  // namespace
+
+SweepFolder::SweepFolder(const fs::path& folder, const Registry& registry, SweepPlan plan,
+                         bool seed_given)
+    : folder_(folder),
+      lock_(lock_path(folder, registry, plan), "another sweep is writing to " + folder.string()),
+      plan_(reconciled(folder, registry, std::move(plan), seed_given)),
+      ledger_(registry, plan_),
+      csv_(plan_, ledger_.tasks()) {
+  if (fs::exists(folder_ / results_name)) restore_rows();
+  write_file(folder_ / manifest_name, manifest_text(registry, plan_));
+  write_results();
+  journal_.emplace(folder_ / results_name);
+  ledger_.on_row([this](const SweepRow& row) { journal_->append(csv_.line(row) + '\n'); });
+}
+
+void SweepFolder::restore_rows() {
+  // What follows the last line end was cut off as it was written, and will be computed again.
+  std::string whole_lines = read_file(folder_ / results_name);
+  whole_lines.erase(whole_lines.rfind('\n') + 1);
+  const Input input((folder_ / results_name).string(), std::move(whole_lines));
+  std::string_view rest = input.text();
+  const std::string_view header = take_line(rest);
+  if (header != csv_.header() && !rest.empty()) {
+    input.fail(header, "these are the columns of a different study; choose another folder");
+  }
+  while (!rest.empty()) {
+    const std::string_view line = take_line(rest);
+    if (trim(line).empty()) continue;
+    if (rest.empty() && std::ranges::count(line, ',') < std::ranges::count(header, ',')) break;
+    try {
+      ledger_.restore(csv_.parse(line));
+    } catch (const InputError& error) {
+      input.fail(line, "{}", error.what());
+    }
+  }
+}
+
+void SweepFolder::write_results() const {
+  std::string text = csv_.header() + '\n';
+  for (const SweepRow& row : ledger_.rows()) text += csv_.line(row) + '\n';
+  write_file(folder_ / results_name, text);
+}
+
+std::vector<SweepRow> SweepFolder::finish() {
+  write_results();
+  std::vector<SweepRow> rows = ledger_.rows();
+  write_file(folder_ / summary_name, summary_csv(plan_, summarize(plan_, rows)));
+  return rows;
+}
+
+}  // namespace planted

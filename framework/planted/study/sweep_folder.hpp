@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "planted/io/journal.hpp"
+#include "planted/study/sweep_csv.hpp"
+#include "planted/study/sweep_ledger.hpp"
+
+namespace planted {
+
+/// A sweep that keeps each row in a folder as it comes, and takes up what is there already:
+///
+///     SweepFolder folder(path, registry, plan, seed_given);
+///     work_through(registry, folder.plan(), folder.ledger().tasks(), folder.ledger());
+///     const auto rows = folder.finish();
+class SweepFolder {
+ public:
+  /// Without `seed_given`, the folder's own seed replaces the plan's. Throws InputError, having
+  /// changed nothing, if the folder holds a different study or another sweep is writing it.
+  SweepFolder(const std::filesystem::path& folder, const Registry& registry, SweepPlan plan,
+              bool seed_given);
+
+  [[nodiscard]] const SweepPlan& plan() const { return plan_; }
+  [[nodiscard]] SweepLedger& ledger() { return ledger_; }
+  [[nodiscard]] const SweepCsv& csv() const { return csv_; }
+
+  /// Puts results.csv in order and writes summary.csv. The folder stays locked while this lives.
+  std::vector<SweepRow> finish();
+
+ private:
+  void restore_rows();
+  void write_results() const;
+
+  std::filesystem::path folder_;
+  FileLock lock_;
+  SweepPlan plan_;
+  SweepLedger ledger_;
+  SweepCsv csv_;
+  std::optional<Journal> journal_;
+};
+
+}  // namespace planted

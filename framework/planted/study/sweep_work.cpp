@@ -1,0 +1,115 @@
+#include "planted/study/sweep_work.hpp"
+
+#include <atomic>
+
+#include "planted/core/memory_gate.hpp"
+#include "planted/core/parallel.hpp"
+#include "planted/study/instances.hpp"
+
+namespace planted {
+namespace {
+
+// Keeps the failure's message, unless the caller asked to stop.
+template <class Work>
+std::string failure_of(Work work) {
+  try {
+    work();
+    return "";
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return "out of memory";
+  } catch (const std::exception& error) {
+    return *error.what() != '\0' ? error.what() : "unknown error";
+  }
+}
+
+// Whole-number parameters are what set an instance's size.
+std::string size_class(const Parameters& parameters) {
+  std::string key;
+  for (const auto& [name, value] : parameters.items()) {
+    if (std::holds_alternative<std::int64_t>(value)) key += to_text(value) + ' ';
+  }
+  return key;
+}
+
+// A generous guess at the instance and any method's working memory.
+double footprint(const FactorGraph& graph) {
+  const auto per_pair = graph.structure().complete ? 20.0 : 48.0 + (24.0 * graph.max_states());
+  return (per_pair * graph.edge_count()) + (64.0 * graph.size() * graph.max_states());
+}
+
+class Worker {
+ public:
+  Worker(const Registry& registry, const SweepPlan& plan, SweepQueue& queue,
+         const SweepInspector& inspect)
+      : registry_(registry), plan_(plan), queue_(queue), inspect_(inspect) {}
+
+  void run(const SweepTask& task, std::span<const std::size_t> methods) {
+    Request request = plan_.request;
+    request.threads = 0;
+    request.options.seed = task.seed;
+    request.options.partial_on_stop = false;
+    request.options.monitor = request.options.monitor.silent();
+
+    MemoryGate::Pass pass(gate_, size_class(task.parameters));
+    Instance instance;
+    std::optional<Posed> posed;
+    const std::string not_posed = failure_of([&] {
+      request.options.monitor.throw_if_stopped();
+      instance = generate(registry_, plan_.model, task.parameters.assignments(), task.seed);
+      posed = pose(registry_, instance, request);
+      pass.settle(footprint(posed->problem.graph));
+    });
+    for (const std::size_t method : methods) {
+      SweepRow row{.task = task, .method = method, .error = not_posed};
+      request.method = plan_.methods[method];
+      if (posed) fill(row, instance, *posed, request);
+      queue_.deliver(row);
+    }
+  }
+
+ private:
+  void fill(SweepRow& row, const Instance& instance, const Posed& posed, const Request& request) {
+    request.options.monitor.throw_if_stopped();
+    std::optional<Inference> inference;
+    row.error = failure_of([&] { inference = infer(registry_, instance, posed, request); });
+    if (!inference) return;
+    row.scores = inference->scores;
+    row.energy = inference->result.energy;
+    row.log_z = inference->result.log_z;
+    row.converged = inference->result.converged;
+    row.seconds = inference->result.seconds;
+    if (inspect_) inspect_(row, instance, *inference);
+  }
+
+  const Registry& registry_;
+  const SweepPlan& plan_;
+  SweepQueue& queue_;
+  const SweepInspector& inspect_;
+  MemoryGate gate_{memory_limit() / 2};
+};
+
+}  // namespace
+
+void work_through(const Registry& registry, const SweepPlan& plan, std::span<const SweepTask> tasks,
+                  SweepQueue& queue, const SweepInspector& inspect) {
+  Worker worker(registry, plan, queue, inspect);
+  std::atomic<bool> abandoned = false;
+  with_threads(plan.request.threads, [&] {
+    parallel_for(available_threads(), [&](std::size_t /*thread*/) {
+      try {
+        while (!abandoned) {
+          const auto job = queue.next();
+          if (!job) return;
+          worker.run(tasks[job->task], job->methods);
+        }
+      } catch (...) {
+        abandoned = true;
+        throw;
+      }
+    });
+  });
+}
+
+}  // namespace planted

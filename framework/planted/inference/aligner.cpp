@@ -79,19 +79,12 @@ void Aligner::align(const StateBlock& block) {
 }
 
 void Aligner::align_packed(const StateBlock& block) {
-  std::array<std::uint32_t, 8 * bit_chunk> sums{};
-  add_weighted_differences(packed_.view(block), packed_labels_.data(), packed_weights_.data(),
-                           packed_.plane, sums.data());
+  const BitSums sums = sum_weighted_differences(packed_.view(block), packed_labels_.data(),
+                                                packed_weights_.data(), packed_.plane);
   flipped_ = 0;
   for (int chain = 0; chain < chains_; ++chain) {
     std::uint64_t against = 0;
-    if (block.lanes == 1) {
-      against = std::accumulate(sums.begin(), sums.end(), against);
-    } else {
-      const std::uint32_t* of_bit = &sums[(chain % 8) * bit_chunk];
-      for (std::size_t k = chain / 8; k < bit_chunk; k += packed_.per_position)
-        against += of_bit[k];
-    }
+    for (std::size_t bit = chain; bit < sums.size(); bit += block.lanes) against += sums[bit];
     const auto disagreeing = static_cast<double>(against);
     const bool flip = symmetry_ != Symmetry::None && 2 * disagreeing > total_weight_;
     agreements_[chain] = (flip ? disagreeing : total_weight_ - disagreeing) / total_weight_;

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <mutex>
+
+#include "planted/core/parallel.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "planted/inference/bit_sums.cpp"
@@ -29,44 +32,60 @@ HWY_INLINE void in_chunks(std::span<const std::uint8_t> bits, Work work) {
   work(rest.data(), whole, bit_chunk);
 }
 
-// `size` is small enough that no byte of `partial` overflows.
+// For each bit of a byte, and each byte of a chunk.
+using Partial = std::array<std::uint16_t, 8 * bit_chunk>;
+
+// `size` is small enough that no byte overflows.
 HWY_INLINE void add_differences(const std::uint8_t* bits, const std::uint8_t* expected,
                                 const std::uint8_t* weights, std::size_t plane, std::size_t size,
-                                std::uint8_t* partial) {
+                                Partial& partial) {
   const Bytes d;
+  std::array<std::uint8_t, 8 * bit_chunk> bytes;
   for (std::size_t lane = 0; lane < bit_chunk; lane += hn::Lanes(d)) {
-    for (std::size_t bit = 0; bit < 8; bit += 2) {
-      auto low = hn::Zero(d);
-      auto high = hn::Zero(d);
-      const auto low_bit = hn::Set(d, static_cast<std::uint8_t>(1U << bit));
-      const auto high_bit = hn::Add(low_bit, low_bit);
-      for (std::size_t k = lane; k < size; k += bit_chunk) {
-        const auto differs = hn::Xor(hn::LoadU(d, bits + k), hn::LoadU(d, expected + k));
-        const std::uint8_t* weight = weights + (bit * plane) + k;
-        low =
-            hn::IfThenElse(hn::TestBit(differs, low_bit), hn::Add(low, hn::LoadU(d, weight)), low);
-        high = hn::IfThenElse(hn::TestBit(differs, high_bit),
-                              hn::Add(high, hn::LoadU(d, weight + plane)), high);
+    hn::Vec<Bytes> sums[8];
+    for (auto& sum : sums) sum = hn::Zero(d);
+    for (std::size_t k = lane; k < size; k += bit_chunk) {
+      const auto differs = hn::Xor(hn::LoadU(d, bits + k), hn::LoadU(d, expected + k));
+      for (std::size_t bit = 0; bit < 8; ++bit) {
+        const auto is_set = hn::TestBit(differs, hn::Set(d, static_cast<std::uint8_t>(1U << bit)));
+        const auto weight = hn::LoadU(d, weights + (bit * plane) + k);
+        sums[bit] = hn::Add(sums[bit], hn::IfThenElseZero(is_set, weight));
       }
-      hn::StoreU(low, d, partial + (bit * bit_chunk) + lane);
-      hn::StoreU(high, d, partial + ((bit + 1) * bit_chunk) + lane);
+    }
+    for (std::size_t bit = 0; bit < 8; ++bit) {
+      hn::StoreU(sums[bit], d, &bytes[(bit * bit_chunk) + lane]);
     }
   }
+  for (std::size_t cell = 0; cell < bytes.size(); ++cell) partial[cell] += bytes[cell];
 }
 
 }  // namespace
 
-void weighted_differences(std::span<const std::uint8_t> bits, const std::uint8_t* expected,
-                          const std::uint8_t* weights, std::size_t plane, std::uint32_t* sums) {
+// `bits` is at most a piece long, so that 16 bits hold each bit's sum.
+BitSums weighted_differences(std::span<const std::uint8_t> bits, const std::uint8_t* expected,
+                             const std::uint8_t* weights, std::size_t plane) {
   constexpr std::size_t run = 255 / max_bit_weight * bit_chunk;
-  std::array<std::uint8_t, 8 * bit_chunk> partial;
+  Partial partial{};
   in_chunks(bits, [&](const std::uint8_t* data, std::size_t offset, std::size_t size) HWY_ATTR {
     for (std::size_t k = 0; k < size; k += run) {
       add_differences(data + k, expected + offset + k, weights + offset + k, plane,
-                      std::min(run, size - k), partial.data());
-      for (std::size_t cell = 0; cell < partial.size(); ++cell) sums[cell] += partial[cell];
+                      std::min(run, size - k), partial);
     }
   });
+  const hn::CappedTag<std::uint16_t, 8> d;
+  BitSums sums;
+  for (std::size_t bit = 0; bit < 8; ++bit) {
+    std::array<std::uint16_t, 8> by_byte;
+    for (std::size_t byte = 0; byte < 8; byte += hn::Lanes(d)) {
+      auto sum = hn::Zero(d);
+      for (std::size_t k = byte; k < bit_chunk; k += 8) {
+        sum = hn::Add(sum, hn::LoadU(d, &partial[(bit * bit_chunk) + k]));
+      }
+      hn::StoreU(sum, d, &by_byte[byte]);
+    }
+    for (std::size_t byte = 0; byte < 8; ++byte) sums[(8 * byte) + bit] = by_byte[byte];
+  }
+  return sums;
 }
 
 void set_bits(std::span<const std::uint8_t> bits, std::uint64_t flip, std::uint64_t mask,
@@ -103,14 +122,36 @@ namespace planted {
 HWY_EXPORT(weighted_differences);
 HWY_EXPORT(set_bits);
 
-void add_weighted_differences(std::span<const std::uint8_t> bits, const std::uint8_t* expected,
-                              const std::uint8_t* weights, std::size_t plane, std::uint32_t* sums) {
-  HWY_DYNAMIC_DISPATCH(weighted_differences)(bits, expected, weights, plane, sums);
+// Larger blocks are cut into pieces of this many bytes, which threads can share.
+constexpr std::size_t piece = 16384;
+static_assert(piece / 8 * max_bit_weight <= UINT16_MAX);
+
+BitSums sum_weighted_differences(std::span<const std::uint8_t> bits, const std::uint8_t* expected,
+                                 const std::uint8_t* weights, std::size_t plane) {
+  const auto of_piece = [&](std::size_t begin, std::size_t end) {
+    return HWY_DYNAMIC_DISPATCH(weighted_differences)(bits.subspan(begin, end - begin),
+                                                      expected + begin, weights + begin, plane);
+  };
+  if (bits.size() <= piece) return of_piece(0, bits.size());
+  BitSums total{};
+  std::mutex adding;
+  parallel_ranges(bits.size(), piece, [&](std::size_t begin, std::size_t end) {
+    const BitSums sums = of_piece(begin, end);
+    const std::lock_guard lock(adding);
+    for (std::size_t bit = 0; bit < total.size(); ++bit) total[bit] += sums[bit];
+  });
+  return total;
 }
 
 void add_set_bits(std::span<const std::uint8_t> bits, std::uint64_t flip, std::uint64_t mask,
                   std::size_t plane, std::uint8_t* counters) {
-  HWY_DYNAMIC_DISPATCH(set_bits)(bits, flip, mask, plane, counters);
+  const auto add_piece = [&](std::size_t begin, std::size_t end) {
+    HWY_DYNAMIC_DISPATCH(set_bits)(bits.subspan(begin, end - begin), flip, mask, plane,
+                                   counters + begin);
+  };
+  constexpr std::size_t worth_sharing = 8 * piece;  // this loop is that much quicker
+  if (bits.size() <= worth_sharing) return add_piece(0, bits.size());
+  parallel_ranges(bits.size(), worth_sharing, add_piece);
 }
 
 }  // namespace planted

@@ -141,17 +141,15 @@ class DenseSampler final : public Sampler {
 
   void update_block(Variable first) {
     for (std::size_t c = 0; c < chains_.size(); ++c) {
-      flip(c, first,
-           setup_.updates.decide({.couplings = &setup_.block_couplings[first * dense_block],
-                                  .fields = &setup_.fields[first],
-                                  .pulls = &chains_[c].pulls[first],
-                                  .spins = &chains_[c].spins[first],
-                                  .thresholds = noise_.take(dense_block),
-                                  .free = setup_.free[first / dense_block],
-                                  .scale = setup_.scale,
-                                  .gain = chains_[c].gain,
-                                  .tie = tie_cost(setup_.dynamics)}));
+      in_block_[c] = {&chains_[c].pulls[first], &chains_[c].spins[first], chains_[c].gain};
     }
+    setup_.updates.decide({.couplings = &setup_.block_couplings[first * dense_block],
+                           .fields = &setup_.fields[first],
+                           .free = setup_.free[first / dense_block],
+                           .scale = setup_.scale,
+                           .tie = tie_threshold(setup_.dynamics)},
+                          std::span(in_block_).first(chains_.size()), noise_);
+    for (std::size_t c = 0; c < chains_.size(); ++c) flip(c, first, in_block_[c].flips);
     add_pending(first, 2);
   }
 
@@ -186,6 +184,7 @@ class DenseSampler final : public Sampler {
   int lanes_;
   std::vector<Chain> chains_;
   Buffer<std::uint64_t> bits_;  ///< the spins again, as StateBlock shows them
+  std::array<BlockChain, Kernel::max_batch> in_block_{};
   std::array<RowSum, Kernel::max_batch> pending_{};
   std::size_t pending_count_ = 0;
   Rng site_rng_;

@@ -19,41 +19,83 @@ namespace {
 using Floats = hn::CappedTag<float, SymmetricMatrix::row_padding>;
 constexpr std::size_t width = hn::MaxLanes(Floats());
 
-/// Tests all remaining sites at once, and skips to the first that flips: those before it have seen
-/// their true cost, and those after it keep their thresholds for the next round.
-std::uint64_t decide(const BlockDecision& block) {
-  constexpr std::size_t parts = dense_block / width;
-  const Floats d;
-  hn::Vec<Floats> costs[parts];
-  hn::Vec<Floats> slopes[parts];
-  PLANTED_UNROLL
-  for (std::size_t p = 0; p < parts; ++p) {
-    const auto spins = hn::Load(d, block.spins + (p * width));
-    const auto local = hn::MulAdd(hn::Set(d, block.scale), hn::Load(d, block.pulls + (p * width)),
-                                  hn::Load(d, block.fields + (p * width)));
-    costs[p] = hn::Mul(spins, local);
-    slopes[p] = hn::Mul(spins, hn::Set(d, -2 * block.scale));
+/// One chain on its way through a block.
+class Walk {
+ public:
+  HWY_INLINE void start(const DenseBlock& block, BlockChain& chain, const float* thresholds) {
+    const Floats d;
+    chain_ = &chain;
+    chain.flips = 0;
+    remaining_ = block.free;
+    thresholds_ = thresholds;
+    PLANTED_UNROLL
+    for (std::size_t k = 0; k < dense_block; k += width) {
+      local_[k / width] = hn::MulAdd(hn::Set(d, block.scale), hn::Load(d, chain.pulls + k),
+                                     hn::Load(d, block.fields + k));
+      gains_[k / width] = hn::Mul(hn::Set(d, chain.gain), hn::Load(d, chain.spins + k));
+    }
   }
 
-  std::uint64_t flips = 0;
-  for (std::uint64_t remaining = block.free;;) {
+  /// Tests all remaining sites at once, and flips the first that accepts: those before it have seen
+  /// their true cost, and those after it keep their thresholds. Returns whether there was one.
+  HWY_INLINE bool step(const DenseBlock& block) {
+    const Floats d;
     std::uint64_t accepted = 0;
     PLANTED_UNROLL
-    for (std::size_t p = 0; p < parts; ++p) {
-      const auto cost = hn::Mul(costs[p], hn::Set(d, block.gain));
-      const auto thresholds = hn::Load(d, block.thresholds + (p * width));
-      accepted |= bits_of(d, accepts(d, cost, thresholds, block.tie)) << (p * width);
+    for (std::size_t k = 0; k < dense_block; k += width) {
+      const auto cost = hn::Mul(local_[k / width], gains_[k / width]);
+      accepted |= bits_of(d, accepts(d, cost, hn::Load(d, thresholds_ + k), block.tie)) << k;
     }
-    accepted &= remaining;
-    if (accepted == 0) return flips;
-    const int site = std::countr_zero(accepted);
-    flips |= std::uint64_t{1} << site;
-    remaining &= ~(accepted ^ (accepted - 1));
-    const auto spin = hn::Set(d, block.spins[site]);
+    accepted &= remaining_;
+    chain_->flips |= accepted & -accepted;
+    remaining_ &= ~(accepted ^ (accepted - 1));
+
+    // If none accepted, the walk is over, and adding some row does no harm.
+    const std::size_t site = std::countr_zero(accepted) % dense_block;
+    const auto change = hn::Set(d, -2 * block.scale * chain_->spins[site]);
     const float* row = block.couplings + (site * dense_block);
     PLANTED_UNROLL
-    for (std::size_t p = 0; p < parts; ++p) {
-      costs[p] = hn::MulAdd(hn::Mul(slopes[p], spin), hn::Load(d, row + (p * width)), costs[p]);
+    for (std::size_t k = 0; k < dense_block; k += width) {
+      local_[k / width] = hn::MulAdd(change, hn::Load(d, row + k), local_[k / width]);
+    }
+    return accepted != 0;
+  }
+
+ private:
+  hn::Vec<Floats> local_[dense_block / width];
+  hn::Vec<Floats> gains_[dense_block / width];
+  const float* thresholds_;
+  BlockChain* chain_;
+  std::uint64_t remaining_;
+};
+
+void decide(const DenseBlock& shared, std::span<BlockChain> chains, Noise& noise) {
+  const DenseBlock block = shared;
+  if (chains.size() == 1) {
+    Walk walk;
+    walk.start(block, chains[0], noise.take(dense_block));
+    while (walk.step(block)) {
+    }
+    return;
+  }
+  // Each step waits for the one before it, so several chains take turns.
+  constexpr std::size_t group = Noise::capacity / dense_block;
+  std::array<Walk, group> walks;
+  std::array<Walk*, group> going;
+  for (std::size_t first = 0; first < chains.size(); first += group) {
+    std::size_t count = std::min(group, chains.size() - first);
+    const float* thresholds = noise.take(std::bit_ceil(count) * dense_block);
+    for (std::size_t k = 0; k < count; ++k) {
+      walks[k].start(block, chains[first + k], thresholds + (k * dense_block));
+      going[k] = &walks[k];
+    }
+    while (count > 0) {
+      std::size_t kept = 0;
+      for (Walk* walk : std::span(going).first(count)) {
+        going[kept] = walk;
+        kept += walk->step(block) ? 1 : 0;
+      }
+      count = kept;
     }
   }
 }

@@ -5,23 +5,28 @@
 #include <span>
 
 #include "planted/graph/matrix.hpp"
+#include "samplers/kernels/spins/noise.hpp"
 
 namespace planted::kernels {
 
 /// A sweep decides on this many consecutive sites before it updates the other sites' pulls.
 inline constexpr std::size_t dense_block = 64;
 
-/// One chain's view of a block. Each array is aligned and has dense_block entries.
-struct BlockDecision {
+/// What chains share in a block. A flip costs gain × spin × (scale × pull + field).
+struct DenseBlock {
   const float* couplings;  ///< a row of dense_block for each site: J within the block
   const float* fields;
+  std::uint64_t free;  ///< the sites that may flip
+  float scale;
+  float tie;
+};
+
+/// One chain's part of a block.
+struct BlockChain {
   const float* pulls;  ///< Σ_j J_ij s_j, as it was before the block
   const float* spins;  ///< ±1
-  const float* thresholds;
-  std::uint64_t free;  ///< the sites that may flip
-  float scale;         ///< a flip costs gain × spin × (scale × pull + field)
   float gain;
-  float tie;
+  std::uint64_t flips;  ///< the result
 };
 
 /// Rows of the matrix to add to one chain's pulls, each times its site's spin.
@@ -32,8 +37,8 @@ struct RowSum {
 };
 
 struct DenseUpdates {
-  /// Updates the sites of a block in turn, and returns those that flip.
-  std::uint64_t (*decide)(const BlockDecision&);
+  /// Goes through the sites of a block in turn, and finds those that flip in each chain.
+  void (*decide)(const DenseBlock&, std::span<BlockChain>, Noise&);
 
   /// Adds factor × each sum, in one pass over the matrix for all of them.
   void (*add_rows)(const SymmetricMatrix&, Variable first_row, float factor,

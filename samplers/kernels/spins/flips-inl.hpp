@@ -36,8 +36,10 @@ HWY_INLINE std::uint64_t bits_of(D d, hn::Mask<D> mask) {
 /// The lanes that flip, given each one's β ΔE and its threshold from Noise.
 template <class D>
 HWY_INLINE hn::Mask<D> accepts(D d, hn::Vec<D> cost, hn::Vec<D> threshold, float tie) {
+  const auto below = hn::Lt(cost, threshold);
+  if (tie <= 0) return below;
   const auto tied = hn::Lt(hn::Abs(cost), hn::Set(d, tie_width));
-  return hn::Lt(hn::IfThenElse(tied, hn::Add(cost, hn::Set(d, tie)), cost), threshold);
+  return hn::AndNot(hn::And(tied, hn::Lt(threshold, hn::Set(d, tie))), below);
 }
 
 }  // namespace planted::kernels::HWY_NAMESPACE

@@ -37,8 +37,9 @@ class Noise {
 /// Costs below this count as zero, so that rounding cannot hide a tie.
 inline constexpr float tie_width = 1e-5F;
 
-/// Added to a zero cost. In a fixed order, Metropolis must take only half of those moves.
-inline float tie_cost(const LocalDynamics& dynamics) {
+/// In a fixed order Metropolis must take only half of its ties: those whose threshold is at least
+/// this median. It is 0 where ties need no such care.
+inline float tie_threshold(const LocalDynamics& dynamics) {
   const bool halved = dynamics.rule == Rule::Metropolis && dynamics.order == Order::Sweep;
   return halved ? std::numbers::ln2_v<float> : 0;
 }

@@ -44,7 +44,7 @@ class SparseSampler final : public Sampler {
 
     pass_.spins = spins_.data();
     pass_.words = layout_.words();
-    pass_.tie = tie_cost(setup.dynamics);
+    pass_.tie = tie_threshold(setup.dynamics);
     for (int bit = 0; bit < word_bits; ++bit) {
       pass_.active |= std::uint64_t{bit % layout_.lanes < chains} << bit;
     }

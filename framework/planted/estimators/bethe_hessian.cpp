@@ -103,15 +103,21 @@ double regularizer(const Weights& weights, const Options& options) {
   return std::max(std::sqrt(weights.excess_degree), 1 / strongest);
 }
 
+/// The edge of pure noise's spectrum wanders about zero on the Tracy–Widom scale, and passes this
+/// margin in about one graph in thirty. On a small graph, a trivial vector pushes the edge back.
+double noise_margin(std::size_t n, double r, bool trivial) {
+  const double root = std::cbrt(n);
+  return ((r * r) - 1) / (root * root) * (trivial ? std::max(0.0, 1 - (9 / root)) : 1);
+}
+
 Result run(const Problem& problem, const Options& options) {
   const SpectrumEnd end = problem.informative_end;
   const Weights weights = survey(*problem.observed);
   const double r = regularizer(weights, options);
   EigenRequest request = label_request(problem, options, end);
   request.max_count = options.method.integer("max-groups");
-  // The edge of pure noise's spectrum wanders about zero on this Tracy–Widom scale, and passes it
-  // in about one graph in thirty.
-  request.also_above = ((r * r) - 1) * std::pow(problem.graph.size(), -2.0 / 3);
+  const bool trivial = leads_with_trivial_vector(problem, end);
+  request.also_above = noise_margin(problem.graph.size(), r, trivial);
 
   const Solver solve = [&](const Matrix& observed, const EigenRequest& wanted) {
     const Weights own = observed == problem.observed ? weights : survey(*observed);
@@ -124,8 +130,7 @@ Result run(const Problem& problem, const Options& options) {
   const std::vector<double>& values = result.eigenpairs->values;
   const std::int64_t negative = std::count_if(
       values.begin(), values.end(), [&](double value) { return value < -request.also_above; });
-  const std::int64_t groups =
-      std::max<std::int64_t>(1, negative + (leads_with_trivial_vector(problem, end) ? 0 : 1));
+  const std::int64_t groups = std::max<std::int64_t>(1, negative + (trivial ? 0 : 1));
   result.details.push_back({"groups", groups});
   result.details.push_back({"r", r});
   if (groups == 1) result.notes.emplace_back("The Bethe Hessian shows no sign of groups.");

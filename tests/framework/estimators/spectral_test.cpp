@@ -119,6 +119,15 @@ TEST_CASE("Lanczos finds the ends of the spectrum that LAPACK finds") {
   }
 }
 
+TEST_CASE("a tight tolerance is reached when that takes restarts") {
+  Rng rng(5, Stream::Instance);
+  for (const double degree : {3, 20, 50, 200}) {
+    const Matrix noise =
+        draw_sparse(3000, degree / 3000, rng, [&](Variable, Variable) { return spin(rng.coin()); });
+    check_pairs(*noise, pairs_of(noise, "pca:tolerance=1e-12"), 1e-10);
+  }
+}
+
 TEST_CASE("the products are right on every instruction set, and ignore the thread count") {
   Rng rng(2, Stream::Instance);
   const Matrix dense = draw_spiked(draw_labels(1103, 2, rng), spin_values(), 0.3, true, rng);

@@ -123,7 +123,8 @@ class Search {
       pairs = lanczos(ritz, std::min(wanted, ritz.size()), random_direction(), 0);
     }
     for (int attempt = 1; attempt < 4 && ritz.size() > 1 && !accurate(pairs); ++attempt) {
-      VectorXd start = VectorXd::Zero(n_);
+      // Spectra loses the orthogonality of its first step if the start is nearly an eigenvector.
+      VectorXd start = std::min(1.0, 1e-12 / request_.tolerance) * random_direction();
       for (const Pair& pair : pairs) start += pair.vector;
       pairs = lanczos(ritz, pairs.size(), start, attempt);
     }
@@ -143,7 +144,8 @@ class Search {
   std::vector<Pair> lanczos(const std::vector<double>& ritz, std::size_t wanted,
                             const VectorXd& start, int attempt) {
     const auto filter = ChebyshevFilter::above(ritz, wanted, attempt < 3 ? useful_degree() : 1);
-    const std::size_t spare = attempt > 0 ? 16 : (matrix_.entries->is_dense() ? 160 : 32);
+    const double room = std::max(20.0, 2e8 / static_cast<double>(n_));  // vectors in 1.6 GB
+    const std::size_t spare = attempt > 0 ? 20 : std::min(room, 24 + (128.0 / filter.degree));
     const Index basis = std::min<Index>(n_ - found_.size(), (2 * wanted) + spare);
     require_memory(8.0 * n_ * (basis + found_.size() + 8), "the Lanczos basis");
     const double width = std::max(ritz.front() - ritz.back(), norm_);

@@ -49,6 +49,9 @@ Parsed parse_flags(const Command& command, std::vector<std::string> reversed_arg
     app.parse(reversed_arguments);
   } catch (const CLI::CallForHelp&) {
     return {.help = command_help(command)};
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view message = error.what();  // as in "--seed: 1 required"
+    throw InputError("{} needs a value", message.substr(0, message.find(':')));
   } catch (const CLI::ParseError& error) {
     throw InputError("{}", error.what());
   }

@@ -6,6 +6,7 @@
 
 #include "apps/present/sweep_figures.hpp"
 #include "planted/core/version.hpp"
+#include "planted/io/input.hpp"
 
 namespace planted::present {
 namespace {
@@ -16,7 +17,8 @@ using report::Text;
 
 Text mean_with_error(const Moments& found) {
   if (found.count() == 0) return report::fixed(std::nullopt, 0);
-  return report::with_error(found.mean(), found.standard_error());
+  if (found.count() == 1) return report::fixed(found.mean(), 4);
+  return fmt::format("{:.4f} ± {:.4f}", found.mean(), found.standard_error());
 }
 
 std::string trouble(int unconverged, int failed, const std::string& error) {
@@ -80,8 +82,9 @@ std::string command_line(const SweepPlan& plan) {
 
 std::string headline(const SweepGrid& grid) {
   const SweepPlan& plan = grid.plan;
-  return fmt::format("{} points × {} repeats × {} methods, seed {}",
-                     grid.cells.size() / plan.methods.size(), plan.repeats, plan.methods.size(),
+  return fmt::format("{} × {} × {}, seed {}",
+                     counted(grid.cells.size() / plan.methods.size(), "point"),
+                     counted(plan.repeats, "repeat"), counted(plan.methods.size(), "method"),
                      plan.request.options.seed);
 }
 

@@ -5,6 +5,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <future>
 
 #include "planted/core/memory.hpp"
 
@@ -15,6 +16,15 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
     for (std::size_t index = 0; index < count; ++index) task(index);
     return;
   }
+#ifdef __SANITIZE_THREAD__
+  // The sanitizer cannot see how a prebuilt TBB synchronises, so it gets a plain thread instead.
+  const auto every_other = [&](std::size_t first) {
+    for (std::size_t index = first; index < count; index += 2) task(index);
+  };
+  auto odd = std::async(std::launch::async, every_other, 1);
+  every_other(0);
+  odd.get();
+#else
   // Isolated, so that a waiting thread never takes up an outer task, whose time and memory
   // would be charged to this one.
   tbb::this_task_arena::isolate([&] {
@@ -23,6 +33,7 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
     tbb::task_group_context context(tbb::task_group_context::isolated);
     tbb::parallel_for(std::size_t{0}, count, task, tbb::simple_partitioner(), context);
   });
+#endif
 }
 
 void parallel_ranges(std::size_t count, std::size_t grain,

@@ -1,0 +1,193 @@
+import csv
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+GRID = [
+    "noisy-edges",
+    "n=400",
+    "c=3,5",
+    "rho=0.1:0.3:3",
+    "-m",
+    "bp",
+    "-m",
+    "metropolis:order=sweep,kernel=fastest",
+]
+SWEEP = ["sweep", *GRID, "--sweeps", "300", "--repeats", "4"]
+ROWS = 48
+
+
+def rows(folder):
+    with open(folder / "results.csv") as file:
+        return list(csv.DictReader(file))
+
+
+def untimed(folder):
+    return [row | {"seconds": ""} for row in rows(folder)]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def start(cli, words, folder, lines):
+    """A sweep that has written at least this many lines."""
+    process = subprocess.Popen([cli.path, *words, "-o", folder], stdout=subprocess.DEVNULL)
+    results = folder / "results.csv"
+    while process.poll() is None and not (
+        results.exists() and results.read_text().count("\n") >= lines
+    ):
+        time.sleep(0.001)
+    return process
+
+
+@pytest.fixture
+def whole(cli, tmp_path):
+    cli.run(*SWEEP, "--seed", 7, "--threads", 1, "-o", "whole")
+    return tmp_path / "whole"
+
+
+def test_infer_repeats_any_row(cli, whole):
+    table = rows(whole)
+    assert len(table) == ROWS
+    for row in table[20:24]:
+        point = [f"{key}={row[key]}" for key in ("n", "c", "rho")]
+        again = cli.json(
+            "infer",
+            "noisy-edges",
+            *point,
+            "-m",
+            row["method"],
+            "--sweeps",
+            300,
+            "--seed",
+            row["seed"],
+            status=None,
+        )
+        assert (again["overlap"], again["mse"]) == (float(row["overlap"]), float(row["mse"]))
+
+
+def test_two_threads_give_the_same_table(cli, whole, tmp_path):
+    cli.run(*SWEEP, "--seed", 7, "--threads", 2, "-o", "two")
+    assert untimed(tmp_path / "two") == untimed(whole)
+
+
+def test_three_ranks_give_the_same_table(cli, whole, tmp_path):
+    if not shutil.which("mpirun") or b"libmpi" not in cli.path.read_bytes():
+        pytest.skip("built without MPI")
+    on_this_machine = {
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "OMPI_MCA_pml": "ob1",
+        "OMPI_MCA_btl": "self,vader",
+        "OMPI_MCA_oob_tcp_if_include": "lo",
+    }
+
+    def launch(*more):
+        command = ["mpirun", "-n", "3", cli.path, *SWEEP, "-o", tmp_path / "ranks", *more]
+        return subprocess.run(
+            command, env=os.environ | on_this_machine, capture_output=True, text=True, timeout=300
+        )
+
+    done = launch("--seed", "7", "--json")
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["computed"] == ROWS
+    assert untimed(tmp_path / "ranks") == untimed(whole)
+    refused = launch("--seed", "8")
+    assert refused.returncode == 2
+    assert refused.stderr.count("different study") == 1
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_sweep_carries_on_without_its_seed(cli, tmp_path, how):
+    folder = tmp_path / "broken"
+    slow = ["sweep", *GRID, "--sweeps", "2000", "--repeats", "4", "--threads", "1"]
+    for lines in (1, 8, 25):
+        process = start(cli, slow, folder, lines)
+        process.send_signal(how)
+        process.wait()
+    kept = [row for row in rows(folder) if row["error"] is not None]
+    assert cli.json(*slow, "-o", folder)["reused"] == len(kept) >= 24
+    assert all(row in rows(folder) for row in kept)
+    seed = json.loads((folder / "sweep.json").read_text())["seed"]
+    cli.run(*slow, "--seed", seed, "-o", "unbroken")
+    assert untimed(folder) == untimed(tmp_path / "unbroken")
+
+
+@pytest.mark.parametrize("cut", [1, 4, 60, 140])
+def test_a_torn_last_line_is_computed_again(cli, whole, cut):
+    before = untimed(whole)
+    results = whole / "results.csv"
+    results.write_bytes(results.read_bytes()[:-cut])
+    assert cli.json(*SWEEP, "-o", whole)["computed"] in (1, 2)
+    assert untimed(whole) == before
+
+
+def test_growing_computes_only_what_is_new(cli, whole, tmp_path):
+    before = rows(whole)
+    grown = [word + ",0.15" if word.startswith("rho=") else word for word in SWEEP[:-1]] + [5]
+    assert cli.json(*grown, "-o", whole)["computed"] == 8 * 5 * 2 - ROWS
+    assert all(row in rows(whole) for row in before)
+    cli.run(*grown, "--seed", 7, "-o", "fresh")
+    assert untimed(whole) == untimed(tmp_path / "fresh")
+
+
+def test_a_different_study_is_refused_untouched(cli, whole):
+    before = contents(whole)
+    for old, new in [
+        ("n=400", "n=500"),
+        ("300", "301"),
+        ("bp", "pca"),
+        ("c=3,5", "c=3"),
+        ("4", "3"),
+    ]:
+        assert "another folder" in cli.error(
+            *[new if word == old else word for word in SWEEP], "-o", whole
+        )
+    assert "seed" in cli.error(*SWEEP, "--seed", 8, "-o", whole)
+    assert "model" in cli.error("sweep", "cards", "-o", whole)
+    assert contents(whole) == before
+
+
+def test_other_files_and_newer_formats_are_refused(cli, whole, tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    assert "not a sweep's" in cli.error(*SWEEP, "-o", tmp_path)
+    assert (tmp_path / "results.csv").read_text() == "mine"
+    manifest = whole / "sweep.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 2}))
+    assert "format_version 2" in cli.error(*SWEEP, "-o", whole)
+
+
+def test_a_folder_in_use_is_refused(cli, tmp_path):
+    endless = ["sweep", "noisy-edges", "-m", "heat-bath", "--sweeps", "1e12", "--threads", "1"]
+    process = start(cli, endless, tmp_path / "busy", 1)
+    try:
+        assert "another sweep" in cli.error(*endless, "-o", "busy")
+    finally:
+        process.kill()
+        process.wait()
+
+
+def test_failed_and_unconverged_points_are_recorded_and_marked(cli, tmp_path):
+    words = ["sweep", "noisy-edges", "n=300", "rho=0,0.22,0.45", "-m", "heat-bath", "--seed", 1]
+    words += ["--repeats", 1, "--sweeps", 300, "-o", "out"]
+    cli.run(*words)
+    failed, unconverged, fine = rows(tmp_path / "out")
+    assert "exact" in failed["error"]
+    assert failed["overlap"] == ""
+    assert (unconverged["converged"], fine["converged"]) == ("false", "true")
+    assert "failed or not converged" in (tmp_path / "out" / "overlap.svg").read_text()
+    assert cli.json(*words)["computed"] == 0
+    assert rows(tmp_path / "out")[0] == failed
+
+
+def test_several_sizes_locate_the_transition(cli):
+    words = ["sweep", "noisy-edges", "n=500,4000", "rho=0.16:0.34:7", "-m", "bethe-hessian"]
+    (crossing,) = cli.json(*words, "--repeats", 20, "--seed", 1)["crossings"]
+    assert abs(crossing["at"] - 0.25) < 5 * crossing["error"] < 0.09

@@ -24,7 +24,7 @@ Instance generate(const Parameters& p, Rng& rng) {
   const double rho = p.real("rho");
   Labels s = draw_labels(p.integer("n"), 2, rng);
   Matrix y = draw_sparse(s.size(), mean_degree(p) / p.real("n"), rng, [&](Variable i, Variable j) {
-    return spin(s[i]) * spin(s[j]) * (rng.chance(rho) ? -1 : 1);
+    return spin(s[i]) * spin(s[j]) * -spin(rng.chance(rho));
   });
   return {.observation = {std::move(y)}, .truth = std::move(s)};
 }

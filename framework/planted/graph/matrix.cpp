@@ -54,13 +54,30 @@ Rows scatter(std::size_t n, std::span<const Entry> entries, std::vector<double>&
     rows.columns[slot] = column;
     rows.values[slot] = value;
   };
-  for (const auto& [i, j, value] : entries) {
+  constexpr std::size_t ahead = 16;  // columns jump about, so their cache misses must overlap
+  for (std::size_t k = 0; k < entries.size(); ++k) {
+    if (k + (2 * ahead) < entries.size()) {
+      __builtin_prefetch(&rows.offsets[entries[k + (2 * ahead)].column + 1]);
+      const std::size_t slot = rows.offsets[entries[k + ahead].column + 1];
+      __builtin_prefetch(rows.columns.data() + slot);
+      __builtin_prefetch(rows.values.data() + slot);
+    }
+    const auto& [i, j, value] = entries[k];
     if (i == j) continue;
     place(i, j, value);
     place(j, i, value);
   }
   rows.offsets.pop_back();
   return rows;
+}
+
+// Whether scattering leaves nothing to sort, merge or drop, as for a generator's entries.
+bool in_order(std::span<const Entry> entries) {
+  std::uint64_t last = 0;
+  return std::ranges::all_of(entries, [&](const Entry& entry) {
+    const std::uint64_t key = (std::uint64_t{entry.row} << 32) | entry.column;
+    return key > std::exchange(last, key) && entry.row < entry.column && entry.value != 0;
+  });
 }
 
 // Stable, so that both triangles add their repeats in the same order.
@@ -132,7 +149,7 @@ Matrix SymmetricMatrix::sparse(std::size_t n, std::span<const Entry> entries) {
   require_memory((4.0 * n) + (24.0 * entries.size()), fmt::format("a matrix of {} rows", n));
   std::vector<double> diagonal;
   Rows rows = scatter(n, entries, diagonal);
-  sort_and_merge(rows);
+  if (!in_order(entries)) sort_and_merge(rows);
   return sparse(std::move(rows), std::move(diagonal));
 }
 

@@ -26,7 +26,7 @@ Matrix draw_sparse(std::size_t n, double probability, Rng& rng,
   const double expected = probability * n * (n - 1.0) / 2;
   require_memory((40 * expected) + (8.0 * n),
                  fmt::format("a graph of {} nodes and about {:.3g} edges", n, expected));
-  std::vector<SymmetricMatrix::Entry> entries;
+  Buffer<SymmetricMatrix::Entry> entries;
   entries.reserve(static_cast<std::size_t>(expected + (6 * std::sqrt(expected))));
 
   // The gaps between visited pairs are geometric, so the others cost nothing.

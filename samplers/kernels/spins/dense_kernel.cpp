@@ -100,9 +100,6 @@ class DenseSampler final : public Sampler {
       };
       const double pairs = along_spins(chains_[c].pulls) / 2;
       const double fields = form.fields.empty() ? 0 : along_spins(setup_.fields);
-      if (!std::isfinite(pairs + fields)) {
-        throw InputError("couplings or fields this large overflow; use kernel=generic");
-      }
       out[c] = -((form.scale * pairs) + (setup_.unit * fields) + form.constant);
     }
   }
@@ -222,11 +219,22 @@ class DenseKernel final : public Kernel {
   std::string name_;
 };
 
+/// Whether floats hold every sum, and no cost that matters is lost where its gain is capped.
+bool fits_floats(const SpinForm& form) {
+  constexpr double largest = 1e15;
+  const double norm = std::sqrt(form.couplings->sum_of_squares());
+  const auto is_moderate = [&](double field) {
+    return std::abs(field) + std::abs(form.scale) < largest;
+  };
+  return (norm == 0 || (norm > 1 / largest && norm < largest)) &&
+         std::all_of(form.fields.begin(), form.fields.end(), is_moderate);
+}
+
 }  // namespace
 
 std::unique_ptr<Kernel> dense_spin_kernel(const SpinForm& form, const LocalDynamics& dynamics) {
   const std::optional<DenseUpdates> updates = dense_updates();
-  if (!updates) return nullptr;
+  if (!updates || !fits_floats(form)) return nullptr;
   return std::make_unique<DenseKernel>(DenseSetup(form, dynamics, *updates));
 }
 

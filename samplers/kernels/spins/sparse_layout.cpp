@@ -206,6 +206,8 @@ SparseLayout::SparseLayout(const FactorGraph& graph, const SpinForm& form, const
                            Order site_order, int lane_count)
     : lanes(lane_count) {
   const auto is_pinned = [&](Variable i) { return !form.pinned.empty() && form.pinned[i] != 0; };
+  require_memory((16.0 * graph.edge_count()) + (24.0 * graph.size()),
+                 "the sampler's copy of the graph");
   Arranger arranger(form, fixed, *this);
   std::vector<Variable> pinned;
   for (Variable i = 0; i < graph.size(); ++i) {

@@ -17,11 +17,12 @@ bool is_faster_dense(const SymmetricMatrix& matrix, const LocalDynamics& dynamic
          degree / n >= density_per_chain * std::min(dynamics.chains, most_chains);
 }
 
-/// Whether floats hold the couplings, and sums of them, with room to spare.
-bool fits_floats(const SymmetricMatrix& matrix) {
+/// Whether floats hold the couplings, and the rounding of a large one cannot hide a small one.
+bool is_moderate(const SymmetricMatrix& matrix, double scale) {
+  constexpr double widest = 1e3;
   const auto& values = matrix.rows().values;
-  return std::all_of(values.begin(), values.end(), [](double value) {
-    return std::abs(value) > 1e-20 && std::abs(value) < 1e20;
+  return std::all_of(values.begin(), values.end(), [&](double value) {
+    return std::abs(value) < 1e15 && std::abs(scale * value) < widest;
   });
 }
 
@@ -44,7 +45,7 @@ std::unique_ptr<Kernel> spin_kernel(const FactorGraph& graph, const LocalDynamic
 
   const SymmetricMatrix& matrix = *form->couplings;
   if (!matrix.is_dense()) {
-    if (!is_faster_dense(matrix, dynamics) || !fits_floats(matrix)) {
+    if (!is_faster_dense(matrix, dynamics) || !is_moderate(matrix, form->scale)) {
       return sparse_spin_kernel(graph, *form, dynamics);
     }
     form->couplings = as_dense(matrix);

@@ -6,10 +6,11 @@
 #include "planted/core/parallel.hpp"
 #include "planted/core/statistics.hpp"
 #include "planted/graph/energy.hpp"
-#include "samplers/kernels/spins/spin_kernels.hpp"
+#include "samplers/kernels/local_kernel.hpp"
+#include "samplers/kernels/spins/noise.hpp"
+#include "tests/samplers/kernels/spin_graphs.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/enumeration.hpp"
-#include "tests/support/fixtures.hpp"
 #include "tests/support/kernel_checks.hpp"
 
 using namespace planted;
@@ -17,50 +18,6 @@ using namespace planted::kernels;
 using namespace planted::testing;
 
 namespace {
-
-using Entries = std::vector<SymmetricMatrix::Entry>;
-
-/// A small graph as plain data, so that it can be repeated or stored densely.
-struct Motif {
-  std::string name;
-  std::size_t n;
-  Entries couplings;
-  double beta;
-  std::vector<double> fields;
-  std::vector<Pin> pins;
-
-  /// Spin k of each copy comes before spin k + 1 of any, so that couplings reach across blocks.
-  [[nodiscard]] FactorGraph graph(bool dense = false, Variable copies = 1) const {
-    Entries entries;
-    std::vector<double> all_fields;
-    std::vector<Pin> all_pins;
-    for (const double field : fields) all_fields.insert(all_fields.end(), copies, field);
-    for (Variable copy = 0; copy < copies; ++copy) {
-      for (const auto& [i, j, value] : couplings) {
-        entries.push_back({(i * copies) + copy, (j * copies) + copy, value});
-      }
-      for (const auto& [i, state] : pins) all_pins.push_back({(i * copies) + copy, state});
-    }
-    const Matrix sparse = matrix(n * copies, entries);
-    const auto fill = [&](Variable i, std::span<float> row) {
-      for (Variable k = 0; k < row.size(); ++k) row[k] = static_cast<float>((*sparse)(i, i + k));
-    };
-    const Matrix stored = dense ? SymmetricMatrix::dense(n * copies, fill) : sparse;
-    const FactorGraph whole = spin_graph(stored, beta, all_fields);
-    return pins.empty() ? whole : whole.pinned(all_pins);
-  }
-};
-
-const Entries frustrated = {{0, 1, 1}, {1, 2, 1}, {0, 2, -1}, {2, 3, 1}, {3, 4, -1}, {0, 4, 1}};
-const Motif signs_only{"±J and a free spin", 6, frustrated, 0.4};
-const Motif revealed{"pinned", 5, frustrated, 0.4, {}, {{1, 0}, {3, 1}}};
-const Motif real_valued{
-    "real", 4, {{0, 1, 0.73}, {1, 2, -0.41}, {0, 2, 0.29}, {2, 3, 0.9}}, 0.7, {0.3, 0, -0.55, 0.1}};
-const Motif whole_numbers{
-    "long table", 4, {{0, 1, 1}, {1, 2, 37}, {0, 2, -21}, {2, 3, 60}}, 0.01, {5, 0, -9, 18}};
-const Motif beyond_bytes{"wide", 4, {{0, 1, 1}, {1, 2, 90}, {0, 2, -70}, {2, 3, 60}}, 0.006};
-const Motif pair{"pair", 2, {{0, 1, 1}}, 0.3, {1, 0}};
-const std::vector<Motif> motifs = {signs_only, revealed, real_valued, whole_numbers, beyond_bytes};
 
 /// Calls check(dynamics) for both rules in both orders.
 void for_each_dynamics(int chains, const std::function<void(const LocalDynamics&)>& check) {
@@ -116,19 +73,6 @@ Moments sampled_energy(const FactorGraph& graph, const Kernel& kernel, const Tri
 
 bool agrees(const Moments& moments, double expected) {
   return std::abs(moments.mean() - expected) < allowed_errors * moments.standard_error();
-}
-
-/// Degrees fall off as a power law; the couplings are ±1, or Gaussian with fields.
-FactorGraph heavy_tailed(Variable n, bool real, Rng& rng) {
-  Entries entries;
-  std::vector<double> fields;
-  for (Variable i = 1; i < n; ++i) {
-    const auto j = static_cast<Variable>(i * std::pow(rng.uniform(), 4));
-    entries.push_back({i, j, real ? rng.normal() : 1.0});
-    entries.push_back({i, rng.below(i), real ? rng.normal() : -1.0});
-  }
-  while (real && fields.size() < n) fields.push_back(rng.normal());
-  return spin_graph(matrix(n, entries), 0.37, fields);
 }
 
 }  // namespace
@@ -200,7 +144,8 @@ TEST_CASE("the checks catch wrong samplers") {
   const FactorGraph graph = signs_only.graph();
   Motif colder = signs_only;
   colder.beta *= 1.25;
-  const auto too_cold = local_kernel(colder.graph(), {.chains = 8});
+  const FactorGraph colder_graph = colder.graph();
+  const auto too_cold = local_kernel(colder_graph, {.chains = 8});
   CHECK(distribution_p_value(graph, *too_cold, {}) < significance);
   CHECK(worst_energy_error(graph, *too_cold, {.samples = 100}) > 0.1);
 
@@ -238,6 +183,24 @@ TEST_CASE("moves far rarer than a table's digits still have their probability") 
     const Moments energy = sampled_energy(graph, *kernel, {.samples = 2000, .gap = 1});
     CHECK(agrees(energy, -field * n * std::tanh(field)));
     CHECK_FALSE(agrees(energy, -field * n));
+  }
+}
+
+TEST_CASE("thresholds follow their laws, far into the tails") {
+  constexpr std::size_t draws = 1 << 22;
+  for (const Rule rule : {Rule::Metropolis, Rule::HeatBath}) {
+    const auto above = [&](double cost) {
+      return rule == Rule::HeatBath ? 1 / (1 + std::exp(cost)) : std::min(1.0, std::exp(-cost));
+    };
+    constexpr double bin = 0.125;
+    constexpr int side = 200;
+    std::vector<double> probabilities(2 * side);
+    for (int k = -side; k < side; ++k)
+      probabilities[side + k] = above(k * bin) - above((k + 1) * bin);
+    std::vector<double> counts(probabilities.size());
+    Noise noise(rule, Rng(1, Stream::Chains));
+    for (std::size_t k = 0; k < draws; ++k) ++counts.at(side + std::floor(*noise.take(1) / bin));
+    CHECK(goodness_of_fit(counts, probabilities) > significance);
   }
 }
 
@@ -287,7 +250,11 @@ TEST_CASE("rounding does not build up in a long run") {
 
 TEST_CASE("huge and mixed couplings neither overflow nor drown small ones") {
   const Motif mixed{"mixed", 3, {{0, 1, 0.37}}, 1, {0, 0.2, 1e12}};
-  CHECK(distribution_p_value(mixed.graph(), *local_kernel(mixed.graph(), {}), {}) > significance);
+  const FactorGraph uneven = mixed.graph();
+  CHECK(distribution_p_value(uneven, *local_kernel(uneven, {}), {}) > significance);
+  const Motif beyond_floats{"sums overflow", 3, {{0, 1, 3e38}, {0, 2, 3e38}}, 1e-39};
+  const FactorGraph large = beyond_floats.graph(true);
+  CHECK(distribution_p_value(large, *local_kernel(large, {}), {}) > significance);
   for (const double beta : {1e3, 1e40, 1e300}) {
     for (const bool dense : {false, true}) {
       CAPTURE(beta, dense);
@@ -348,25 +315,6 @@ TEST_CASE("the Nishimori identities hold on large instances") {
     double sum = 0;
     for (std::size_t i = 0; i < first.size(); ++i) sum += spin(first[i]) * spin(second[i]);
     return std::abs(sum) / static_cast<double>(first.size());
-  };
-  const auto noisy_edges = [](Rng& rng) {
-    constexpr Variable n = 3000;
-    constexpr double rho = 0.1;
-    Entries entries;
-    while (entries.size() < 2 * n) {
-      const Variable i = rng.below(n);
-      entries.push_back({i, (i + 1 + rng.below(n - 1)) % n, rng.chance(rho) ? -1.0 : 1.0});
-    }
-    return spin_graph(matrix(n, entries), std::log((1 - rho) / rho) / 2);
-  };
-  const auto cards = [](Rng& rng) {
-    constexpr double n = 300;
-    constexpr double delta = 0.4;
-    const auto fill = [&](Variable i, std::span<float> row) {
-      rng.split(i).fill_normal(row, std::sqrt(delta));
-      for (float& entry : row) entry += static_cast<float>(1 / std::sqrt(n));
-    };
-    return spin_graph(SymmetricMatrix::dense(n, fill), 1 / (delta * std::sqrt(n)));
   };
 
   for (const bool dense : {false, true}) {

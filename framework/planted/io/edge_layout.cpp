@@ -40,13 +40,11 @@ std::optional<Ends> twin_columns(const Row& header, std::span<const Row> body) {
     if (first.size() < 2 || first.size() != second.size()) continue;
     const std::string_view stem = first.substr(0, first.size() - 1);
     const std::string endings = {first.back(), second.back()};
-    const bool lettered =
-        endings == "AB" || ((endings == "ab" || endings == "ij") && stem.ends_with('_'));
-    if (second.starts_with(stem) && (endings == "12" || lettered) &&
-        !any_field(body, [&](std::string_view field) {
-          return field.starts_with(stem[0]) &&
-                 field.starts_with(stem.substr(0, stem.find_first_of("0123456789")));
-        })) {
+    const bool paired = endings == "12" || endings == "AB" ||
+                        ((endings == "ab" || endings == "ij") && stem.ends_with('_'));
+    const std::string_view letters = stem.substr(0, stem.find_first_of("0123456789"));
+    const auto is_alike = [&](std::string_view field) { return field.starts_with(letters); };
+    if (paired && second.starts_with(stem) && !any_field(body, is_alike)) {
       return Ends{column, column + 1};
     }
   }
@@ -61,6 +59,13 @@ std::optional<Ends> named_ends(const Row& header) {
       header, {"target", "dst",   "to",   "targetid", "targetnode", "tonode",    "tonodeid",
                "toid",   "tgt",   "dest", "node2",    "receiver",   "recipient", "destination",
                "alter",  "ratee", "col",  "column",   "v",          "j"});
+  if (header.size() == 2 && !(source && target) &&
+      find_column(header, {"person", "user", "node", "name", "follower", "citing", "parent",
+                           "start", "head", "first"}) == 0U &&
+      find_column(header, {"friend", "contact", "neighbor", "neighbour", "followee", "followed",
+                           "cited", "child", "end", "tail", "second"}) == 1U) {
+    return Ends{};
+  }
   return source && target ? std::optional(Ends{*source, *target}) : std::nullopt;
 }
 
@@ -98,7 +103,7 @@ bool looks_like_data(const Preview& preview, std::size_t index) {
     return full && (weighted ? is_number(preview, row[2]) && numbers + known > 0 : known > 0);
   }
   if (known > 0 && row.size() <= preview.width) return true;
-  if (!weighted) return full && !find_weight(row);
+  if (!weighted) return full && (row.size() == 2 || !find_weight(row));
   const bool has_digit = std::any_of(row[2].begin(), row[2].end(), is_digit);
   return is_number(preview, row[2]) ||
          (full && !row[0].empty() && (has_digit || is_missing(row[2])));
@@ -168,9 +173,9 @@ void pick_columns(const Input& input, const Preview& preview, Row header, EdgeLa
   rows.width = header.size();
   header.fields[rows.source] = header.fields[rows.target] = "";
   rows.weight = find_weight(header);
-  if (rows.weight) return;
-  rows.weight = unnamed_weight(input, preview, header);
-  if (rows.weight)
+  const bool obvious = rows.weight && header.size() == 3;
+  if (!rows.weight) rows.weight = unnamed_weight(input, preview, header);
+  if (rows.weight && !obvious)
     layout.notes.push_back("took weights from column " + excerpt(header[*rows.weight]));
 }
 

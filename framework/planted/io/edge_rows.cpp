@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
-#include <charconv>
-#include <cstring>
+
+#include "planted/io/digits.hpp"
 
 namespace planted {
 namespace {
@@ -47,30 +46,7 @@ double weight_of(const Input& input, const EdgeRows& rows, const Row& row) {
   return rows.dialect.finite(input, field, "the weight");
 }
 
-/// Reads digits and returns what follows them, or null. Up to seven are converted as one word,
-/// without the branch per digit that takes most of from_chars' time.
-inline const char* parse_digits(const char* at, const char* end, std::uint32_t& value) {
-  constexpr std::uint64_t bytes = 0x0101010101010101;
-  if (std::endian::native == std::endian::little && end - at >= 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, at, sizeof word);
-    word ^= '0' * bytes;
-    const std::uint64_t not_digits = (word | (word + (6 * bytes))) & (0xf0 * bytes);
-    if (const int length = std::countr_zero(not_digits) / 8; length > 0 && length < 8) {
-      word <<= 64 - (8 * length);
-      word = ((word * 10) + (word >> 8)) & 0x00ff00ff00ff00ff;
-      word = ((word * 100) + (word >> 16)) & 0x0000ffff0000ffff;
-      value = static_cast<std::uint32_t>((word * 10000) + (word >> 32));
-      return at + length;
-    }
-  }
-  std::uint32_t parsed = 0;
-  const auto [next, error] = std::from_chars(at, end, parsed);
-  value = parsed;
-  return error == std::errc() ? next : nullptr;
-}
-
-/// The same for an id. One such as 007 is a name.
+/// Reads an id and returns what follows it, or null. One such as 007 is a name.
 inline const char* parse_id(const char* at, const char* end, Variable& id) {
   const char* const next = parse_digits(at, end, id);
   return next == nullptr || id == no_variable || (*at == '0' && next != at + 1) ? nullptr : next;
@@ -79,24 +55,6 @@ inline const char* parse_id(const char* at, const char* end, Variable& id) {
 bool parse_id(std::string_view field, Variable& id) {
   const char* const end = field.data() + field.size();
   return parse_id(field.data(), end, id) == end;
-}
-
-/// Reads a weight and returns what follows it, or null. Whole numbers are common, and quicker.
-const char* parse_weight(const char* at, const char* end, double& weight) {
-  if (at == end) return nullptr;
-  // Arithmetic on the sign, which no branch predictor could guess.
-  const int negative = *at == '-';
-  at += negative | int{*at == '+'};
-  std::uint32_t whole = 0;
-  const char* next = parse_digits(at, end, whole);
-  if (next == nullptr || next == end) return nullptr;
-  double size = whole;
-  if (*next == '.' || *next >= 'A') {
-    const auto parsed = std::from_chars(at, end, size);
-    next = parsed.ec == std::errc() ? parsed.ptr : nullptr;
-  }
-  weight = (1 - (2 * negative)) * size;
-  return next;
 }
 
 /// The short cut for nearly every row of a large file: two ids, a weight if there is one, and any
@@ -111,7 +69,7 @@ bool take_plain_row(const EdgeRows& rows, std::string_view& text, Entry& entry) 
   if (!separates(at)) return false;
   at = parse_id(at + 1, end, entry.column);
   entry.value = 1;
-  if (rows.weight) at = separates(at) ? parse_weight(at + 1, end, entry.value) : nullptr;
+  if (rows.weight) at = separates(at) ? parse_decimal(at + 1, end, entry.value) : nullptr;
   for (std::size_t fields = rows.weight ? 3 : 2; fields < rows.width && separates(at); ++fields) {
     for (++at; at != end && !is_line_end(*at) && *at != '"' && !separates(at);) ++at;
   }
@@ -179,18 +137,31 @@ std::optional<NumberedEdges> read_numbered_edges(const Input& input, const EdgeR
 }
 
 EntryPieces read_named_edges(const Input& input, const EdgeRows& rows, NameIndex& nodes) {
-  const auto node = [&](std::string_view field) {
-    return field.find('"') < field.size() ? nodes.add(field_text(field)) : nodes.add(field);
-  };
+  constexpr std::size_t batch_rows = 128;
   EntryPieces pieces(1);
+  Buffer<Entry>& entries = pieces[0];
+  entries.reserve(count_lines(rows.text));
+
+  const bool has_doubled_quotes = rows.text.find("\"\"") != std::string_view::npos;
   std::string_view text = rows.text;
-  for (Row row; take_row(input, rows.dialect, text, row);) {
-    if (pieces.back().size() == poll_rows) {
-      input.monitor().throw_if_stopped();
-      pieces.emplace_back().reserve(poll_rows);
+  Row row;
+  while (!text.empty()) {
+    input.monitor().throw_if_stopped();
+    const std::size_t first = entries.size();
+    std::vector<std::string_view> names;
+    names.reserve(2 * batch_rows);
+    while (entries.size() < first + batch_rows && take_row(input, rows.dialect, text, row)) {
+      entries.push_back({.value = weight_of(input, rows, row)});
+      names.push_back(row[rows.source]);
+      names.push_back(row[rows.target]);
     }
-    const double weight = weight_of(input, rows, row);
-    pieces.back().push_back({node(row[rows.source]), node(row[rows.target]), weight});
+    std::vector<std::string> unquoted(has_doubled_quotes ? names.size() : 0);
+    for (std::size_t k = 0; k < unquoted.size(); ++k) names[k] = unquoted[k] = field_text(names[k]);
+    const std::vector<Variable> found = nodes.add_all(names);
+    for (std::size_t k = 0; k < found.size(); k += 2) {
+      entries[first + (k / 2)].row = found[k];
+      entries[first + (k / 2)].column = found[k + 1];
+    }
   }
   return pieces;
 }

@@ -10,7 +10,7 @@
 namespace planted {
 namespace {
 
-constexpr std::size_t block_entries = 8192;
+constexpr std::size_t block_entries = 16384;
 constexpr std::size_t most_blocks = 2048;
 constexpr std::size_t blocks_per_task = 8;
 constexpr std::size_t most_groups = 16;
@@ -60,6 +60,13 @@ class Dealer {
   std::vector<std::uint32_t> starts_;
 };
 
+/// Writes at the end of a block. Blocks are too many for the processor to fetch ahead by itself.
+template <class Item>
+void append(Item* slot, const Item& item) {
+  *slot = item;
+  __builtin_prefetch(reinterpret_cast<const char*>(slot) + 64, 1);
+}
+
 void to_starts(std::span<std::uint32_t> counts, std::uint32_t first) {
   for (std::uint32_t& count : counts) first += std::exchange(count, first);
 }
@@ -102,7 +109,7 @@ EntryBlocks::EntryBlocks(std::size_t n, EntryPieces pieces) : n_(n) {
   dealer.deal([entries](const Entry& entry, std::size_t /*block*/, std::size_t slot) {
     const Variable low = std::min(entry.row, entry.column);
     const Variable high = entry.row ^ entry.column ^ low;  // std::max here would become a branch
-    entries[slot] = {low, (2 * high) + (entry.row != low), entry.value};
+    append(entries + slot, PairEntry{low, (2 * high) + (entry.row != low), entry.value});
   });
   pieces.clear();
   for (std::size_t block = 0; block < block_count(); ++block) {
@@ -143,9 +150,9 @@ SymmetricMatrix::Rows EntryBlocks::mirrored_rows() const {
   rows.values.resize(rows.columns.size());
   Buffer<Variable> waiting_rows(lower_before.back());
   mirror.deal([&](const PairEntry& entry, std::size_t block, std::size_t slot) {
-    waiting_rows[slot] = entry.high();
-    rows.columns[upper_before[block] + slot] = entry.low;
-    rows.values[upper_before[block] + slot] = entry.value;
+    append(&waiting_rows[slot], entry.high());
+    append(&rows.columns[upper_before[block] + slot], entry.low);
+    append(&rows.values[upper_before[block] + slot], entry.value);
   });
 
   parallel_for(blocks_.size(), [&](std::size_t block) {

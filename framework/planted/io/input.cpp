@@ -141,13 +141,11 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 }
 
 std::optional<double> parse_number(std::string_view text) {
-  double sign = 1;
-  for (const std::string_view mark : {"-", "+", "\xe2\x88\x92"}) {
-    if (!text.starts_with(mark)) continue;
-    sign = mark == "+" ? 1 : -1;
-    text.remove_prefix(mark.size());
-    break;
-  }
+  if (text.empty()) return std::nullopt;
+  const bool typographic = text.starts_with("\xe2\x88\x92");
+  const int negative = int{text[0] == '-'} | int{typographic};
+  const double sign = 1 - (2 * negative);
+  text.remove_prefix(typographic ? 3 : negative | int{text[0] == '+'});
   if (text.empty() || text[0] == '-') return std::nullopt;
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);

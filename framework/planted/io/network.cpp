@@ -75,14 +75,35 @@ std::size_t NameIndex::slot_of(std::string_view name, std::uint32_t hash) const 
   }
 }
 
-Variable NameIndex::add(std::string_view name) {
+Variable NameIndex::add(std::string_view name) { return add(name, hash_of(name)); }
+
+std::vector<Variable> NameIndex::add_all(std::span<const std::string_view> names) {
+  const std::size_t mask = slots_.size() - 1;
+  std::vector<std::uint32_t> hashes(names.size());
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    hashes[k] = hash_of(names[k]);
+    __builtin_prefetch(&slots_[hashes[k] & mask]);
+  }
+  for (const std::uint32_t hash : hashes) {
+    std::size_t at = hash & mask;
+    while (slots_[at].node != no_variable && slots_[at].hash != hash) at = (at + 1) & mask;
+    if (slots_[at].node == no_variable) continue;
+    // Comparing a short name reads past its string, which may be the next cache line.
+    __builtin_prefetch(&names_[slots_[at].node]);
+    __builtin_prefetch(&names_[slots_[at].node] + 1);
+  }
+  std::vector<Variable> nodes(names.size());
+  for (std::size_t k = 0; k < names.size(); ++k) nodes[k] = add(names[k], hashes[k]);
+  return nodes;
+}
+
+Variable NameIndex::add(std::string_view name, std::uint32_t hash) {
   if (2 * names_.size() >= slots_.size()) {
     const Buffer<Slot> old = std::exchange(slots_, Buffer<Slot>(2 * slots_.size()));
     for (const Slot& slot : old) {
       if (slot.node != no_variable) slots_[slot_of(names_[slot.node], slot.hash)] = slot;
     }
   }
-  const std::uint32_t hash = hash_of(name);
   Slot& slot = slots_[slot_of(name, hash)];
   if (slot.node == no_variable) {
     slot = {hash, static_cast<Variable>(names_.size())};

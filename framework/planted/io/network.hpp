@@ -38,6 +38,9 @@ class NameIndex {
   explicit NameIndex(std::span<const std::string> names);
 
   Variable add(std::string_view name);
+
+  /// The same for a few hundred names, whose cache misses then overlap.
+  std::vector<Variable> add_all(std::span<const std::string_view> names);
   [[nodiscard]] std::optional<Variable> find(std::string_view name) const;
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
@@ -47,9 +50,10 @@ class NameIndex {
     Variable node = no_variable;
   };
 
+  Variable add(std::string_view name, std::uint32_t hash);
   [[nodiscard]] std::size_t slot_of(std::string_view name, std::uint32_t hash) const;
 
-  /// Open addressing: std::unordered_map takes three times as long on a large edge list.
+  /// Open addressing: unlike std::unordered_map, it lets a look-up be fetched ahead.
   Buffer<Slot> slots_ = Buffer<Slot>(16);
   std::vector<std::string> names_;
 };

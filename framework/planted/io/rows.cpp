@@ -13,7 +13,6 @@ namespace planted {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
-constexpr std::size_t piece_bytes = std::size_t{4} << 20;
 
 /// Whether a number such as 1,200 could be a thousand and two hundred.
 bool looks_grouped(std::string_view field, char mark) {
@@ -28,6 +27,9 @@ std::optional<double> with_decimal_comma(std::string_view field) {
   std::replace(text.begin(), text.end(), ',', '.');
   return parse_number(text);
 }
+
+/// True of all that can end a field: one comparison passes over most letters and digits.
+constexpr auto is_punctuation = [](unsigned char letter) { return letter <= ',' || letter == ';'; };
 
 /// Splits one line. A quoted field may go on over further lines.
 class FieldScanner {
@@ -86,7 +88,11 @@ class FieldScanner {
     } else if (text_[at_] == '{' && column >= 2) {  // networkx's dictionary of attributes
       at_ = line_end();
     }
-    while (!ends_field(at_) && !starts_comment(column)) ++at_;
+    while (true) {
+      at_ = std::find_if(text_.begin() + at_, text_.end(), is_punctuation) - text_.begin();
+      if (ends_field(at_) || starts_comment(column)) break;
+      ++at_;
+    }
     return trim(text_.substr(begin, at_ - begin));
   }
 
@@ -221,6 +227,7 @@ std::size_t count_lines(std::string_view text) {
 
 std::vector<std::string_view> split_at_lines(std::string_view text) {
   if (text.find('"') != npos) return {text};  // a line end may be inside a field
+  const std::size_t piece_bytes = std::clamp<std::size_t>(text.size() / 8, 1 << 20, 16 << 20);
   std::vector<std::string_view> pieces;
   while (!text.empty()) {
     std::string_view rest = text.substr(std::min(piece_bytes, text.size()));

@@ -24,25 +24,40 @@ std::size_t count_numbers(const Preview& preview, std::span<const std::string_vi
   });
 }
 
+/// A symmetric matrix's first column repeats its first row, just as names would. So one damaged
+/// entry must not turn that row into a header.
+bool could_be_names(const Preview& preview, const Row& header, std::size_t n) {
+  const auto names = std::span(header.fields).last(n);
+  if (2 * count_numbers(preview, names) < n) return true;
+  const auto is_id = [](std::string_view name) { return is_integer(name) && name[0] != '-'; };
+  if (!std::all_of(names.begin(), names.end(), is_id)) return false;
+  if (header.size() == n) return n >= 3;
+  const std::string_view corner = header[0];
+  return corner.empty() || (!is_missing(corner) && !parse_number(corner) &&
+                            std::none_of(corner.begin(), corner.end(), is_digit));
+}
+
 /// A header above rows that start with its names, as pandas, R and spreadsheets write a matrix.
-std::optional<Grid> labelled_grid(const Preview& preview, std::size_t header) {
-  const auto body = std::span(preview.rows).subspan(header + 1);
-  const std::span<const std::string_view> fields = preview.rows[header].fields;
+std::optional<Grid> labelled_grid(const Preview& preview, std::size_t index) {
+  const Row& header = preview.rows[index];
+  const auto body = std::span(preview.rows).subspan(index + 1);
   if (body.empty() || body[0].size() < 2) return std::nullopt;
   const std::size_t n = body[0].size() - 1;
-  if (fields.size() != n && fields.size() != n + 1) return std::nullopt;
-  const auto names = fields.last(n);
-  // Without an empty or named corner, numbers that happen to match prove nothing.
-  const bool numbers_only = count_numbers(preview, fields) == fields.size();
-  if (numbers_only && (fields.size() > n || n < 3)) return std::nullopt;
-  if (body.size() > n || (n < 3 && body.size() < n)) return std::nullopt;
-  const auto is_name = [&](const Row& row) {
-    return std::count(names.begin(), names.end(), row[0]) == 1;
+  if ((header.size() != n && header.size() != n + 1) || !could_be_names(preview, header, n)) {
+    return std::nullopt;
+  }
+  if (body.size() > n + 1 || (n < 3 && body.size() != n)) return std::nullopt;
+
+  const auto names = std::span(header.fields).last(n);
+  const auto is_matrix_row = [&](const Row& row) {
+    return std::count(names.begin(), names.end(), row[0]) == 1 &&
+           2 * count_numbers(preview, std::span(row.fields).subspan(1)) > n;
   };
-  if (!std::all_of(body.begin(), body.end(), is_name)) return std::nullopt;
-  if (count_numbers(preview, std::span(body.back().fields).subspan(1)) == 0) return std::nullopt;
-  if (body[0].size() > 2 && !preview.is_numeric(1)) return std::nullopt;
-  return Grid{header + 1, 1, n, names};
+  const auto rows = body.first(std::min(body.size(), n));
+  if (!std::all_of(rows.begin(), rows.end(), is_matrix_row) || !preview.is_numeric(1)) {
+    return std::nullopt;
+  }
+  return Grid{index + 1, 1, n, names};
 }
 
 /// pandas writes 0, 1, 2, … above a matrix that has no names.

@@ -182,13 +182,16 @@ def test_an_input_is_never_an_output(cli):
     assert contents(cli.folder / "saved") == before
 
 
-@pytest.mark.parametrize("words", [["generate", *GRAPH], ["infer", *GRAPH, *QUICK]])
+@pytest.mark.parametrize(
+    "words", [["generate", *GRAPH], ["infer", "noisy-edges", "n=50000", *QUICK]]
+)
 def test_a_full_disk_is_an_error_that_keeps_the_earlier_files(cli, words):
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     cli.run(*words, "-o", "out")
     before = contents(cli.folder / "out")
+    size = max(map(len, before.values())) // 4
     assert "cannot write" in cli.error(*words, "-o", "out", preexec_fn=limit)
     assert contents(cli.folder / "out") == before
 

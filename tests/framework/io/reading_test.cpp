@@ -5,6 +5,7 @@
 
 #include "planted/core/parallel.hpp"
 #include "planted/core/random.hpp"
+#include "planted/io/digits.hpp"
 #include "planted/io/format.hpp"
 #include "planted/io/matrix_market.hpp"
 #include "planted/io/npy.hpp"
@@ -149,6 +150,27 @@ TEST_CASE(
                         ContainsSubstring(fmt::format("line {}:", entries.size() + 1)));
     });
   }
+}
+
+TEST_CASE("the short cuts for numbers give strtod's bits") {
+  Rng rng(6, Stream::Instance);
+  const auto digits = [&] {
+    std::string text(1 + rng.below(9), '0');
+    for (char& digit : text) digit = static_cast<char>('0' + rng.below(10));
+    return text;
+  };
+  int wrong = 0;
+  for (int trial = 0; trial < 100000; ++trial) {
+    const std::string text = std::array{"", "-", "+"}[rng.below(3)] + digits() +
+                             (rng.coin() ? "." + digits() : "") + (rng.chance(0.2) ? "e-3" : "") +
+                             std::string(1 + rng.below(9), "\n ,;"[rng.below(4)]);
+    char* end = nullptr;
+    const double expected = std::strtod(text.c_str(), &end);
+    double value = 0;
+    wrong +=
+        parse_decimal(text.data(), text.data() + text.size(), value) != end || value != expected;
+  }
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("written matrices read back bit for bit") {

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cmath>
+#include <functional>
 
 #include "planted/core/instruction_set.hpp"
 #include "planted/core/parallel.hpp"
@@ -39,8 +40,9 @@ std::vector<double> row_squares(const SymmetricMatrix& matrix) {
   return squares;
 }
 
+/// Whether the couplings of a binary graph are infinite, or so large that their squares would be.
 bool noiseless_spins(const FactorGraph& graph) {
-  return graph.structure().infinite_couplings && graph.structure().binary;
+  return std::abs(graph.scale()) > 1e100 && graph.structure().binary;
 }
 
 class AmpSolver final : public Solver {
@@ -57,7 +59,7 @@ class AmpSolver final : public Solver {
     double scale = graph.scale();
     if (noiseless_spins(graph)) {
       // Any coupling that saturates the beliefs will do, and there is no noise to correct for.
-      values_ = spin_values();
+      if (values_.empty()) values_ = spin_values();
       scale = std::copysign(1e3 / std::sqrt(std::max(sum(noise_), 1e-300)), scale);
       std::ranges::fill(noise_, 0);
     }
@@ -114,7 +116,7 @@ class AmpSolver final : public Solver {
                               beliefs_.mean_all_pairs() + (dot(means_, pulls_) / 2);
     // A pair's fluctuations add z²/2 to log_z, for z = w √(var var). As ln cosh z, that term is
     // the same where it is small, and stays below the coupling itself where it is not.
-    const double pairs = std::max<double>(graph_.edge_count(), 1);
+    const double pairs = fluctuating_pairs();
     const double z = variance * std::sqrt(total_noise_ / (2 * pairs));
     result.log_z = entropy + mean_field + (pairs * (z + std::log1p(std::expm1(-2 * z) / 2)));
     result.energy = -mean_field - (pairs * z * std::tanh(z));
@@ -134,6 +136,15 @@ class AmpSolver final : public Solver {
     }
     couplings_->apply(means_.data(), pulls_.data(), {});
     return total_noise_ > 0 ? dot(noise_, variances_) / total_noise_ : 0;
+  }
+
+  /// The effective number of pairs among which the fluctuations are shared.
+  [[nodiscard]] double fluctuating_pairs() const {
+    std::vector<double> shares(noise_.size());
+    std::ranges::transform(noise_, variances_, shares.begin(), std::multiplies());
+    if (!(normalize(shares) > 1e-200)) return 1;
+    const double variables = 1 / dot(shares, shares);
+    return std::max(1.0, variables * (variables - 1) / 2);
   }
 
   /// To first order in each coupling.
@@ -170,11 +181,11 @@ class AmpSolver final : public Solver {
 
 Refusal refusal(const Problem& problem, const Options& /*options*/) {
   const Structure& structure = problem.graph.structure();
-  if (!structure.complete) return "amp needs a dense matrix of couplings; use bp";
+  if (!structure.complete) return "needs a dense matrix of couplings; use bp";
   if (noiseless_spins(problem.graph)) return std::nullopt;
-  if (structure.hard_couplings) return "amp needs finite couplings; use exact or bp";
+  if (structure.hard_couplings) return "needs finite couplings; use exact or bp";
   if (structure.product_values.empty()) {
-    return "amp needs couplings that are products of the states' values; use bp";
+    return "needs couplings that are products of the states' values; use bp";
   }
   return std::nullopt;
 }

@@ -9,8 +9,11 @@
 namespace planted {
 namespace {
 
-/// The log likelihood ratio against pure noise from which a signal counts as detected.
-constexpr double least_evidence = 3;
+/// The log likelihood ratio against pure noise from which a signal counts as detected. It grows
+/// because a larger graph offers noise more chances.
+double least_evidence(std::size_t variables) {
+  return std::max(3.0, 1 + (std::log(static_cast<double>(variables)) / 2));
+}
 
 /// Up to this many edges, several starts and a look at the whole range cost little.
 constexpr std::size_t small_graph = 20'000;
@@ -98,13 +101,14 @@ class Likelihood {
             .registry = &registry_};
   }
 
-  [[nodiscard]] Result solve(const Problem& problem) const {
+  [[nodiscard]] Result solve(const Problem& problem) {
     const FactorGraph& graph = problem.graph;
-    if (graph.size() <= 100) {
+    if (try_exact_ && graph.size() <= 100) {
       const Method& exact = registry_.method("exact");
       const Options cheap = options_for(exact, {{"max-entries", "2e6"}});
       const Problem plain{.graph = graph};  // with no symmetry, it draws no samples to align
       if (!exact.refuses(plain, cheap)) return exact.run(plain, cheap);
+      try_exact_ = false;  // values are comparable only if they come from one method
     }
     std::vector<Labels> starts;
     if (!best_labels_.empty()) starts.push_back(best_labels_);
@@ -112,7 +116,9 @@ class Likelihood {
     // log_z is stationary at a fixed point, so it settles long before the marginals do. But a
     // random start is so close to the uninformative one that it could pass for converged.
     const double tolerance = starts.size() == 1 ? 1e-4 : 2e-3 / std::sqrt(graph.size());
-    const Assignments rough{{"tolerance", to_text(tolerance)}, {"iterations", "100"}};
+    const std::int64_t work = (graph.size() + graph.edge_count()) * graph.max_states();
+    const auto iterations = std::clamp<std::int64_t>(1'000'000 / work, 100, 500);
+    const Assignments rough{{"tolerance", to_text(tolerance)}, {"iterations", to_text(iterations)}};
     const Method& method = message_passer(problem);
     return method.run(problem, options_for(method, rough, std::move(starts)));
   }
@@ -123,6 +129,7 @@ class Likelihood {
   std::span<const Pin> pins_;
   const Options& options_;
   int evaluations_ = 0;
+  bool try_exact_ = true;
   double best_ = forbidden;
   Labels best_labels_;  ///< the start of later runs
   std::string first_error_;
@@ -176,10 +183,10 @@ std::vector<LikelihoodPoint> ascend(Likelihood& likelihood, const ParameterTable
 
 /// Without a signal, the maximum is a bump of noise at the threshold, where inference on a large
 /// graph is at its slowest. This is a value that fits as well, from the middle of the quiet ones.
-double quiet_value(std::vector<LikelihoodPoint> tried) {
+double quiet_value(std::vector<LikelihoodPoint> tried, double margin) {
   const LikelihoodPoint best = tried.front();
   std::erase_if(tried, [&](const LikelihoodPoint& point) {
-    return !point.uninformative || point.log_likelihood < best.log_likelihood - least_evidence;
+    return !point.uninformative || point.log_likelihood < best.log_likelihood - margin;
   });
   if (tried.empty()) return best.value;
   std::ranges::sort(tried, {}, &LikelihoodPoint::value);
@@ -206,12 +213,13 @@ Learned learn(const Registry& registry, const Model& model, const Observation& d
   }
 
   Learned learned;
+  const double margin = least_evidence(data.size());
   const std::optional<double> noise = likelihood.without_signal(parameters);
-  if (best.uninformative || (noise && best.log_likelihood < *noise + least_evidence)) {
+  if (best.uninformative || (noise && best.log_likelihood < *noise + margin)) {
     learned.notes.emplace_back(
         "no detectable signal: pure noise explains the data about as well as any labels do, so "
         "the labels may be no better than guesses");
-    if (pairs > small_graph) parameters.set(name, quiet_value(tried));
+    if (pairs > small_graph) parameters.set(name, quiet_value(tried, margin));
   }
   for (const Parameter& row : missing) learned.values.set(row.name, parameters.at(row.name));
   return learned;

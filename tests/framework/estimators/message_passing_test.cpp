@@ -180,6 +180,13 @@ TEST_CASE("bp reports a contradiction, on a tree or among loops") {
   CHECK_THROWS_WITH(bp(builder.build()), ContainsSubstring("no state is possible"));
 }
 
+TEST_CASE("bp does not call a frustrated loop of hard constraints converged") {
+  const Instance instance = generate(registry(), "noisy-edges", {{"n", "500"}, {"rho", "0.1"}}, 1);
+  const Result result = bp(spin_graph(instance.observation.matrix, infinity));
+  CHECK_FALSE(result.converged);
+  CHECK_THAT(result.advice, ContainsSubstring("hard constraints"));
+}
+
 TEST_CASE("bp carries a pin along a long chain, and keeps nothing between runs") {
   GraphBuilder builder(5000, 2);
   for (Variable i = 1; i < 5000; ++i) builder.add_edge(i - 1, i, Table::spins(), 5);

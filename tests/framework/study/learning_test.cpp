@@ -106,6 +106,15 @@ TEST_CASE("delta is learned at any scale") {
   CHECK(sees_no_signal(learned) == (delta > 1));
 }
 
+TEST_CASE("a spike's density and noise are learned together") {
+  const double delta = GENERATE(0.03, 0.0);
+  const Assignments parameters{{"n", "600"}, {"density", "0.3"}, {"delta", to_text(delta)}};
+  const Learned learned = learn_from("sparse-spike", draw("sparse-spike", parameters));
+  CHECK(learned.values.real("density") == Approx(0.3).margin(0.08));
+  CHECK(learned.values.real("delta") == Approx(delta).epsilon(0.02).margin(1e-8));
+  CHECK_FALSE(sees_no_signal(learned));
+}
+
 TEST_CASE("a tree says nothing about the noise, until labels are revealed") {
   std::vector<SymmetricMatrix::Entry> path;
   std::vector<Pin> pins{{0, 0}};

@@ -44,13 +44,13 @@ void Beliefs::add_mean_field(Variable i, std::span<double> log_weights) const {
   }
 }
 
-double Beliefs::replace(Variable i, std::span<const double> belief) {
+double Beliefs::replace(Variable i, std::span<const double> belief, double damping) {
   const std::span<double> stored = marginals_[i];
   double squares = 0;
   for (std::size_t a = 0; a < belief.size(); ++a) {
-    const double change = belief[a] - stored[a];
+    const double change = (1 - damping) * (belief[a] - stored[a]);
     squares += change * change;
-    stored[a] = belief[a];
+    stored[a] = (damping * stored[a]) + ((1 - damping) * belief[a]);
     if (!totals_.empty()) totals_[a] += graph_.all_pairs()->weights[i] * change;
   }
   return squares;

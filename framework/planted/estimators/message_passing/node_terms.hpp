@@ -49,8 +49,8 @@ class Beliefs {
   /// h_i plus the mean field of the other variables, for each state.
   void local_field(Variable i, std::span<double> log_weights) const;
 
-  /// Returns the sum of the squared changes.
-  double replace(Variable i, std::span<const double> belief);
+  /// Keeps the share `damping` of the old belief. Returns the sum of the squared changes.
+  double replace(Variable i, std::span<const double> belief, double damping = 0);
 
   [[nodiscard]] const Marginals& marginals() const { return marginals_; }
 

@@ -68,7 +68,7 @@ class PottsSolver final : public Solver {
         receive(i);
         kernel_.send(arrays_, slots_.first[i], slots_.first[i + 1], factors_.data(), belief_.data(),
                      damping);
-        squares += beliefs_.replace(i, std::span(belief_).first(states_));
+        squares += beliefs_.replace(i, std::span(belief_).first(states_), damping);
       }
     }
     return squares;

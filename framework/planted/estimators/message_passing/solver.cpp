@@ -5,6 +5,7 @@
 
 #include "planted/core/random.hpp"
 #include "planted/estimators/message_passing/node_terms.hpp"
+#include "planted/inference/scores.hpp"
 
 namespace planted::message_passing {
 namespace {
@@ -54,6 +55,21 @@ double polarization(const Marginals& marginals, Symmetry symmetry) {
   return std::sqrt(squares / (2.0 * static_cast<double>(marginals.size())));
 }
 
+/// No fixed point makes two states more likely than not together if an edge forbids that pair,
+/// but marginals that have saturated on a contradiction stand still as if they were one.
+bool breaks_constraints(const FactorGraph& graph, const Marginals& marginals) {
+  if (!graph.structure().hard_couplings) return false;
+  const Labels labels = most_probable(marginals, 0);
+  bool broken = false;
+  graph.for_each_edge([&](const Edge& edge) {
+    const State a = labels[edge.from];
+    const State b = labels[edge.to];
+    broken |=
+        edge.log_weight(a, b) == forbidden && marginals[edge.from][a] + marginals[edge.to][b] > 1.5;
+  });
+  return broken;
+}
+
 struct Progress {
   std::int64_t iterations = 0;
   double change = infinity;
@@ -95,10 +111,16 @@ Progress iterate(Solver& solver, std::size_t variables, const Options& options, 
 void describe(const Problem& problem, const Progress& progress, Result& result) {
   result.aligned = problem.symmetry != Symmetry::None;
   if (problem.graph.structure().infinite_couplings) result.energy.reset();
+  if (result.energy) *result.energy += 0.0;  // never −0
   result.details.push_back({"iterations", progress.iterations});
   result.details.push_back({"change", progress.change});
   result.details.push_back({"damping", progress.damping});
-  if (!result.converged) {
+  if (!result.converged && progress.converged) {
+    result.log_z.reset();
+    result.advice =
+        "the marginals break hard constraints, which perhaps no state can satisfy; "
+        "try -m exact";
+  } else if (!result.converged) {
     result.advice = fmt::format(
         "the marginals still changed by {:.2g} in iteration {}; sample with -m heat-bath or "
         "-m tempering",
@@ -149,11 +171,12 @@ Result solve(Solver& solver, const Problem& problem, const Options& options, con
     const Progress progress = iterate(solver, graph.size(), options, plan.damping);
     sweeps += progress.iterations;
     Result result = solver.measure(options.edge_agreement);
-    result.converged = progress.converged;
+    result.converged = progress.converged && !breaks_constraints(graph, result.marginals);
     if (tried > 0) {
       // Starts that all end alike, at one fixed point or at none, show that more would not help.
-      const bool alike = result.converged == best.converged &&
-                         (!result.converged || std::abs(*result.log_z - *best.log_z) < 0.01);
+      const bool alike =
+          result.converged == best.converged &&
+          (!result.converged || std::abs(result.log_z.value_or(0) - best.log_z.value_or(0)) < 0.01);
       if (alike && repeats + 1 == tried) ++repeats;
       if (std::pair(result.converged, result.log_z) <= std::pair(best.converged, best.log_z)) {
         continue;

@@ -98,9 +98,10 @@ SpinChanges update_spins(const SpinArrays& shared, std::size_t begin, std::size_
                                        all(1 / max_cavity_odds), all(max_cavity_odds));
         store(damping > 0 ? damp(load(out), fresh, damping) : fresh, out);
       }
-      const Floats magnetization = hn::Div(hn::Sub(odds, all(1)), hn::Add(odds, all(1)));
-      const Floats change = hn::Sub(magnetization, load(arrays.magnetizations + position));
-      store(magnetization, arrays.magnetizations + position);
+      const Floats aim = hn::Div(hn::Sub(odds, all(1)), hn::Add(odds, all(1)));
+      const Floats magnetization = load(arrays.magnetizations + position);
+      const Floats change = hn::Mul(all(1 - damping), hn::Sub(aim, magnetization));
+      store(hn::Add(magnetization, change), arrays.magnetizations + position);
       squares = hn::MulAdd(change, change, squares);
       if (arrays.weights != nullptr) {
         weighted = hn::MulAdd(load(arrays.weights + position), change, weighted);

@@ -190,7 +190,7 @@ class TableSolver final : public Solver {
         if (value != forbidden) value = std::max(value - top, least_log_weight);
       }
     }
-    return beliefs_.replace(i, belief_);
+    return beliefs_.replace(i, belief_, damping);
   }
 
   static double without(const LogWeight& total, double term) {

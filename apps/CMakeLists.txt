@@ -6,4 +6,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS assignments/*.cpp present/*.cpp repo
 add_library(planted_apps STATIC ${sources})
 target_link_libraries(planted_apps PUBLIC planted nlohmann_json::nlohmann_json PRIVATE Boost::headers)
 
+# These only word and lay out what the library computes, so optimising them would not pay.
+file(GLOB wording assignments/*.cpp)
+set_source_files_properties(${wording} PROPERTIES COMPILE_OPTIONS -Og)
+
 add_subdirectory(cli)

@@ -74,9 +74,9 @@ report::Page opening(const AnswersRequest& request) {
       R"(tell $s$ from $-s$, so an estimate $\hat{s}$ is scored by its overlap )"
       R"($Q = |s · \hat{s}|/n$, which is 1 for perfect recovery and about $\sqrt{2/πn}$ for a )"
       R"(blind guess. A *step* is one attempted flip and a *sweep* is $n$ steps. A ± or an error )"
-      R"(bar is one standard error, and two numbers *agree* if they are within {} of those. The )"
-      R"(*limit* is the theory for $n → ∞$. Under each answer, the first command redraws it alone, )"
-      R"(and the others repeat its runs.)",
+      R"(bar is one standard error, and two numbers *agree* if they are within {} of those (a little )"
+      R"(more with few instances, by Student's $t$). The )"
+      R"(*limit* is the theory for $n → ∞$. The command under each answer redraws it alone.)",
       significance));
   page.contents();
   return page;

@@ -54,9 +54,9 @@ void read_equilibrium(const Instance& /*instance*/, const Inference& run, Readin
 void explain_chain(Sheet& sheet, const Instance& instance, const Inference& run) {
   report::Page& page = sheet.page();
   page.paragraph(
-      prose("The diagonal of $Y$ is now zero, and the posterior is a Boltzmann "
-            "distribution. A step picks a spin $i$ at random and flips it with probability "
-            "$\\min(1, e^{-δH})$, where $δH$ needs only row $i$:"));
+      prose("The diagonal of $Y$ is now zero, and the posterior is a Boltzmann distribution. A "
+            "step picks a spin $i$ at random and flips it with probability $\\min(1, e^{-δH})$, "
+            "where $δH$ needs only row $i$:"));
   page.equations({R"(H(s) = -\frac{1}{Δ\sqrt{N}} ∑_{i<j} Y_{ij} s_i s_j)",
                   R"(δH = \frac{2 s_i}{Δ\sqrt{N}} ∑_k Y_{ik} s_k)"});
   page.code({"const planted::Problem problem = planted::posterior(registry, instance);",
@@ -104,25 +104,43 @@ Figure mean_race_figure(const StartCurves& curves, const Thermalization& time, d
       .y = {"mean |overlap| with s*", 0, 1},
       .series = {mean_series(curves.sweeps, curves.random, n, Style::Band, "random start", 0),
                  mean_series(curves.sweeps, curves.planted, n, Style::Band, "planted start", 1)},
-      .legend = Figure::Legend::BottomRight};
+      .legend = Figure::Legend::BottomRight,
+      .width = lone_width,
+      .height = 340};
   if (time.sweeps) figure.verticals = {{n * *time.sweeps, "thermalized"}};
   return figure;
 }
 
-void show_one_race(Sheet& sheet, const CardsProtocol& protocol, const Experiment& experiment) {
+/// The median of the instances' own times, in steps; infinite if half of them never meet.
+double median_steps(const StartCurves& curves, double n) {
+  std::vector<double> times;
+  for (std::size_t k = 0; k < curves.random.size(); ++k) {
+    const StartCurves one{curves.sweeps, {curves.random[k]}, {curves.planted[k]}};
+    times.push_back(n * thermalization(one).sweeps.value_or(infinity));
+  }
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+void show_one_race(Sheet& sheet, const CardsProtocol& protocol) {
+  const Experiment experiment{.methods = {metropolis},
+                              .settings = protocol.settings(2),
+                              .trace = TraceRequest{.max_points = trace_points}};
   const Instance instance = sheet.draw(protocol.game(protocol.delta));
   const Trace trace = sheet.race(instance, experiment, instance.seed.value()).trace;
-  Figure overlaps{.name = "cards-2-3-overlap", .x = {"step t"}, .y = {"overlap with s*", -1, 1}};
+  Figure overlaps{.name = "cards-2-3-overlap", .x = {"step t"}, .y = {"|overlap| with s*", 0, 1}};
   Figure energies{.name = "cards-2-3-energy", .x = {"step t"}, .y = {"energy H"}};
   for (const int chain : {0, 1}) {
     const std::string label = chain == 0 ? "random start" : "planted start";
-    overlaps.series.push_back(trace_series(trace[chain], trace[chain].overlap, 1, label, chain));
+    overlaps.series.push_back(
+        trace_series(trace[chain], unsigned_overlaps(trace[chain]), 1, label, chain));
     energies.series.push_back(trace_series(trace[chain], trace[chain].energy, 1, label, chain));
   }
-  sheet.page().figures({overlaps, energies},
-                       prose("Two independent chains on one instance, at $N = {}$ and $Δ = {}$. "
-                             "Overlaps of opposite sign and equal size count as having met.",
-                             protocol.n, protocol.delta));
+  sheet.page().figures(
+      {overlaps, energies},
+      prose("Two independent chains on one instance, at $N = {}$ and $Δ = {}$. They may settle at "
+            "opposite signs, so the overlap is shown without its sign.",
+            protocol.n, protocol.delta));
 }
 
 }  // namespace
@@ -132,17 +150,18 @@ void cards_chain(Sheet& sheet) {
   const CardsProtocol protocol = read_protocol(sheet);
   const std::vector<double> deltas{protocol.delta, sheet.real("high-delta")};
   page.note("Question",
-            prose("Sample the posterior with Metropolis. How do the overlap, the energy "
-                  "and the configuration evolve, and what changes with more noise?"));
+            prose("Sample the posterior with Metropolis. How do the overlap, the energy and the "
+                  "configuration evolve, and what changes with more noise?"));
   show_chains(sheet, protocol, deltas);
 
   Table table{.header = {prose("$Δ$"), prose("$|\\text{overlap}|$ of a state"), prose("limit, $m$"),
                          prose("energy $H$"), "equilibrium"}};
   std::vector<Text> overlaps;
-  std::vector<Text> energies;
+  std::vector<Text> unsettled;
   for (const double delta : deltas) {
     const Point point =
-        sheet.scan(protocol.experiment(delta, {.max_points = 201}), read_equilibrium).front();
+        sheet.scan(protocol.in_sweeps(delta, 1, 1, {.max_points = trace_points}), read_equilibrium)
+            .front();
     const double limit = 1 - limiting_mmse(sheet, point.parameters);
     const double expected = equilibrium_energy(protocol.n, delta);
     const Moments energy = point.moments("energy");
@@ -151,61 +170,75 @@ void cards_chain(Sheet& sheet) {
     table.rows.push_back({Text(delta), overlap, fixed(limit, 3),
                           sheet.record("energy", metropolis, point.parameters, energy, expected),
                           fixed(expected, 1)});
-    overlaps.push_back(prose("*{} at $Δ = {}$*", overlap, delta));
-    energies.push_back(
-        prose("{} its equilibrium value at $Δ = {}$", compared(energy, expected), delta));
+    overlaps.push_back(prose("*{}* at $Δ = {}$ (limit {})", overlap, delta, fixed(limit, 2)));
+    if (direction(energy, expected) != 0) unsettled.push_back(prose("$Δ = {}$", delta));
   }
   page.paragraph(
-      prose("In the limit, a sample of the posterior has overlap $±m$ with the truth, where "
-            "$m$ solves the equation below with a standard Gaussian $z$. For $Δ ≥ 1$ its only "
-            "solution is $m = 0$."));
+      prose("In the limit, a sample of the posterior has overlap $±m$ with the truth, where $m$ "
+            "solves the equation below with a standard Gaussian $z$. For $Δ ≥ 1$ its only solution "
+            "is $m = 0$."));
   page.equations({R"(m = 𝔼 \tanh\left(\frac{m}{Δ} + z \sqrt{\frac{m}{Δ}}\right))"});
-  page.table(table, prose("Time averages after the first {} steps, over {} instances.",
-                          protocol.burn_in, protocol.repeats));
+  page.table(table,
+             prose("Time averages after the first {} steps, over {} instances. The limits hold for "
+                   "large $N$ and a chain that has thermalized, which question 2.3 tests.",
+                   protocol.burn_in, protocol.repeats));
+  const Text energies = unsettled.empty() ? prose("agrees with its equilibrium value at both")
+                                          : prose("is not yet at its equilibrium value at {}",
+                                                  report::listed(unsettled));
   sheet.conclude(
-      prose("The chain's states reach an overlap of {}, where a random state has {}.",
-            report::listed(overlaps), fixed(chance_overlap(protocol.n), 3)),
-      prose("The mean energy {}. That value has the same form at every $Δ$, so a settled energy "
-            "does not show that the cards were found.",
-            report::listed(energies)));
+      prose("The chain's states reach an overlap of {}.", report::listed(overlaps)),
+      prose("A random state has {}. The mean energy {}. That value has the same form with and "
+            "without signal, so a settled energy does not show that the cards were found.",
+            fixed(chance_overlap(protocol.n), 3), energies));
 }
 
 void cards_thermalization(Sheet& sheet) {
   report::Page& page = sheet.page();
   const CardsProtocol protocol = read_protocol(sheet);
   page.note("Question",
-            prose("Run one chain from a random state and one from the truth $s^*$. When do "
-                  "they meet, and what does that say about $T_\\text{therm}$?"));
+            prose("Run one chain from a random state and one from the truth $s^*$. When do they "
+                  "meet, and what does that say about $T_\\text{therm}$?"));
   page.paragraph(prose(
       "Given $Y$, the truth is distributed exactly like a sample of the posterior, so the planted "
       "chain starts at the equilibrium energy and only has to forget where it began. Its overlap "
       "comes down from 1 while the random chain's comes up. One pair is too noisy to time, so "
       "$T_\\text{therm}$ is taken where the two means over instances come within {} of each other.",
       meeting_gap));
-  Experiment experiment = protocol.experiment(protocol.delta, {.max_points = 501});
-  experiment.settings = protocol.settings(2);
-  show_one_race(sheet, protocol, experiment);
+  show_one_race(sheet, protocol);
+
+  constexpr int chains = 8;
+  constexpr double longer_by = 2;
+  const Experiment experiment =
+      protocol.in_sweeps(protocol.delta, longer_by, chains, {.max_points = 501});
 
   const auto [parameters, curves] = sheet.races(experiment).front();
   const Thermalization time = thermalization(curves);
   sheet.record({"thermalization_sweeps", metropolis, parameters, time.sweeps, time.error});
   page.figure(
       mean_race_figure(curves, time, protocol.n),
-      prose("The mean over {} instances, with one standard error shaded.", protocol.repeats));
+      prose(
+          "The mean over {} instances with {} pairs of chains each. One standard error is shaded.",
+          protocol.repeats, chains / 2));
   if (!time.sweeps) {
-    sheet.conclude(prose("The two starts *have not clearly met* within {} steps.", protocol.steps),
+    sheet.conclude(prose("The two starts *have not clearly met* within {} steps.",
+                         whole(protocol.n * curves.sweeps.back())),
                    prose("The run is too short to measure $T_\\text{therm}$; raise `steps`."));
     return;
   }
-  const int margin =
-      direction(protocol.burn_in - (protocol.n * *time.sweeps), protocol.n * time.error.value());
+  const int margin = direction(protocol.burn_in - (protocol.n * *time.sweeps),
+                               protocol.n * caution(protocol.repeats) * time.error.value());
+  const double median = median_steps(curves, protocol.n);
+  const Text typical = median < protocol.n * *time.sweeps
+                           ? prose("Slow instances hold this up: half of all have met by step {}. ",
+                                   fixed(median, 0))
+                           : Text();
   sheet.conclude(
       prose("The two starts meet after *{} steps*, or {} sweeps.", describe(time, protocol.n),
             describe(time)),
-      prose("Dropping the first {} steps is therefore {} for an average instance. Steps are not "
-            "sweeps: with more cards, the same number of steps visits each of them less often.",
-            protocol.burn_in,
-            by_direction(margin, "too little", "only just about enough", "enough")));
+      typical + prose("For the mean, dropping the first {} steps is {}. Steps are not sweeps: with "
+                      "more cards, the same number of steps visits each of them less often.",
+                      protocol.burn_in,
+                      by_direction(margin, "too little", "only just about enough", "enough")));
 }
 
 }  // namespace planted::assignments

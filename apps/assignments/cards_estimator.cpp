@@ -70,11 +70,13 @@ void show_entries(Sheet& sheet, const CardsProtocol& protocol) {
   sheet.record({"example_mse_literal", metropolis, instance.parameters, plain_error});
   sheet.record({"example_mse_aligned", metropolis, instance.parameters, run.scores.mse});
   sheet.page().table(
-      table,
-      prose("The first entries of both estimators on the chain of question 2.1, with "
-            "$T_\\text{therm} = {}$, shown with the overall sign that is nearer the truth. Over "
-            "all {} cards their MSE is *{}* (literal) and *{}* (aligned).",
-            protocol.burn_in, protocol.n, fixed(plain_error, 3), fixed(run.scores.mse, 3)));
+      table, prose("The first entries of both estimators on the chain of question 2.1, with "
+                   "$T_\\text{therm} = {}$, shown with the overall sign that is nearer the truth. "
+                   "Over all {} cards their MSE is *{}* (literal) and *{}* (aligned).{}",
+                   protocol.burn_in, protocol.n, fixed(plain_error, 3), fixed(run.scores.mse, 3),
+                   std::abs(plain_error - run.scores.mse.value()) < 1e-9
+                       ? " They are equal because this chain stayed on one side."
+                       : ""));
 }
 
 /// One way to run the chains, on the same instances as the others.
@@ -84,15 +86,10 @@ struct Variant {
   Point point;
 };
 
-/// Counted in sweeps, which spares a long run the bookkeeping of every single step.
 Variant run_longer(Sheet& sheet, const CardsProtocol& protocol, double factor, int chains) {
-  const double burn_in = std::ceil(factor * protocol.burn_in / protocol.n);
-  const double kept = std::ceil(factor * (protocol.steps - protocol.burn_in) / protocol.n);
-  Experiment experiment = protocol.experiment(protocol.delta, {.states = true, .max_points = 2001});
-  experiment.settings = {{"chains", std::to_string(chains)},
-                         {"burn-in", fmt::format("{:.0f}", burn_in)},
-                         {"sweeps", fmt::format("{:.0f}", kept)}};
-  return {(burn_in + kept) * protocol.n, chains, sheet.scan(experiment, read_errors).front()};
+  const Experiment experiment =
+      protocol.in_sweeps(protocol.delta, factor, chains, {.states = true, .max_points = 2001});
+  return {factor * protocol.steps, chains, sheet.scan(experiment, read_errors).front()};
 }
 
 std::array<double, 3> quartiles(std::vector<double> values) {
@@ -134,23 +131,27 @@ std::vector<Figure> error_figures(const std::vector<Variant>& variants, double l
     aligned.y.push_back(variant.point.moments("mse"));
   }
   aligned.x = plain.x;
-  const Variant& longest = variants[variants.size() - 2];
-  const Series instances{.style = Style::Dots,
-                         .x = longest.point.values("mse"),
-                         .y = longest.point.values("plain"),
-                         .color = 0};
-  return {{.name = "cards-2-2-length",
-           .x = {.label = "steps T of one chain", .log = true},
-           .y = {"mean squared error"},
-           .series = {plain.series(Style::Joined, "literal", 1),
-                      aligned.series(Style::Joined, "aligned", 0)},
-           .horizontals = {{limit, "limit"}},
-           .legend = Figure::Legend::TopLeft},
+  Figure lengths{.name = "cards-2-2-length",
+                 .x = {.label = "steps T of each chain", .log = true},
+                 .y = {"mean squared error"},
+                 .series = {plain.series(Style::Joined, "literal", 1),
+                            aligned.series(Style::Joined, "aligned", 0)},
+                 .horizontals = {{limit, ""}},
+                 .legend = Figure::Legend::TopRight};
+  for (const double steps : plain.x) lengths.x.ticks.push_back({steps, whole(steps)});
+  const Variant& pooled = variants.back();
+  lengths.series.push_back(Curve{{pooled.steps}, {pooled.point.moments("plain")}}.series(
+      Style::Points, fmt::format("literal, {} chains", pooled.chains), 3));
+
+  const Point& longest = variants[variants.size() - 2].point;
+  const Series diagonal{.style = Style::Dashed, .x = {0, 1}, .y = {0, 1}, .color = Series::grey};
+  const Series instances{
+      .style = Style::Dots, .x = longest.values("mse"), .y = longest.values("plain"), .color = 0};
+  return {lengths,
           {.name = "cards-2-2-instances",
            .x = {"MSE, aligned", 0},
            .y = {"MSE, literal", 0},
-           .series = {{.style = Style::Dashed, .x = {0, 1}, .y = {0, 1}, .color = Series::grey},
-                      instances}}};
+           .series = {diagonal, instances}}};
 }
 
 Text contrast(const Variant& variant) {
@@ -165,51 +166,47 @@ Text contrast(const Variant& variant) {
 void cards_estimator(Sheet& sheet) {
   report::Page& page = sheet.page();
   const CardsProtocol protocol = read_protocol(sheet);
-  page.note("Question",
-            prose("Average the chain's states after $T_\\text{therm}$ to estimate the posterior "
-                  "mean of each card. How far is that from the truth?"));
+  page.note("Question", prose("Average the chain's states after $T_\\text{therm}$ to estimate the "
+                              "posterior mean of each card. How far is that from the truth?"));
   page.equations({R"(\hat{s}_i = \frac{1}{T - T_\text{therm}} ∑_{t > T_\text{therm}} s_i^{(t)})",
                   R"(\text{MSE} = \min_± \frac{1}{N} ∑_i (\hat{s}_i ± s_i^*)^2)"});
   page.paragraph(prose(
       "This *literal* estimator has a catch. Since $H(s) = H(-s)$, the exact posterior mean of "
-      "every "
-      "card is 0, with an MSE of 1. The average works only while the chain stays near one of the "
-      "two mirror images; once it crosses over, its states cancel. The *aligned* estimator first "
-      "flips each state as a whole, if need be, towards a reference made from earlier states, "
-      "never "
-      "from the truth. In the limit its MSE is the least possible, $1 - m$."));
+      "every card is 0, with an MSE of 1. The average works only while the chain stays near one of "
+      "the two mirror images; once it crosses over, its states cancel. The *aligned* estimator "
+      "first flips each state as a whole, if need be, towards a reference made from earlier "
+      "states, never from the truth. In the limit its MSE is the least possible, $1 - m$."));
   show_entries(sheet, protocol);
 
-  std::vector<Variant> variants{
-      {protocol.steps, 1,
-       sheet.scan(protocol.experiment(protocol.delta, every_state), read_errors).front()}};
+  const Experiment literally{protocol.game(protocol.delta),
+                             {metropolis},
+                             protocol.settings(),
+                             protocol.repeats,
+                             every_state};
+  std::vector<Variant> variants{{protocol.steps, 1, sheet.scan(literally, read_errors).front()}};
   for (const double factor : longer_by) variants.push_back(run_longer(sheet, protocol, factor, 1));
   variants.push_back(run_longer(sheet, protocol, longer_by.front(), pooled_chains));
   const Variant& exercise = variants.front();
   const Variant& longest = variants[variants.size() - 2];
   const double limit = limiting_mmse(sheet, exercise.point.parameters);
 
-  page.figures(
-      error_figures(variants, limit),
-      prose("The error against the length of the run, over the same {} instances; and each "
-            "instance in the longest run. A point far above the diagonal is a chain that "
-            "crossed between $s$ and $-s$.",
-            protocol.repeats));
-  page.table(
-      error_table(sheet, variants, limit),
-      prose("The first row is the exercise's protocol; the others drop the same share of a longer "
-            "run. The limit is {}.",
-            fixed(limit, 3)));
+  page.figures(error_figures(variants, limit),
+               prose("The error against the length of the run, over the same {} instances, with "
+                     "the limit dotted; and each instance in the longest run. A point far above "
+                     "the diagonal is a chain that crossed between $s$ and $-s$.",
+                     protocol.repeats));
+  page.table(error_table(sheet, variants, limit),
+             prose("The first row is the exercise's protocol; the others drop the same share of a "
+                   "longer run, in whole sweeps. The limit is {}.",
+                   fixed(limit, 3)));
   const Moments literal = exercise.point.moments("plain");
   const Moments best = longest.point.moments("mse");
   sheet.conclude(
       prose("The exercise's estimator has a mean *MSE of {}*.",
             with_error(literal.mean(), literal.standard_error())),
       prose("Beside the aligned one it is {} there, {} in a run {} times as long, and {} when {} "
-            "chains, "
-            "each with a sign of its own, are pooled. The long aligned run reaches {}, which at $N "
-            "= {}$ "
-            "{} the limit of {}.",
+            "chains, each with a sign of its own, are pooled. The long aligned run reaches {}, "
+            "which at $N = {}$ {} the limit of {}.",
             contrast(exercise), contrast(longest), longer_by.back(), contrast(variants.back()),
             pooled_chains, with_error(best.mean(), best.standard_error()), protocol.n,
             compared(best, limit), fixed(limit, 3)));

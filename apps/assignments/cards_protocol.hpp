@@ -1,9 +1,18 @@
 #pragma once
 
+#include <cmath>
+
 #include "apps/assignments/chains.hpp"
 #include "planted/theory/theory.hpp"
 
 namespace planted::assignments {
+
+/// The first exercise keeps the diagonal of Y.
+inline Assignments game_with_diagonal(std::string n, std::string delta) {
+  return {{"n", std::move(n)}, {"delta", std::move(delta)}, {"diagonal", "true"}};
+}
+
+inline std::string largest_size(Sheet& sheet) { return whole(sheet.grid("cards-sizes").back()); }
 
 /// The run that the cards game's second exercise prescribes.
 struct CardsProtocol {
@@ -14,17 +23,23 @@ struct CardsProtocol {
   std::int64_t repeats = 0;
 
   [[nodiscard]] Assignments game(double noise) const {
-    return {{"n", fmt::format("{:.0f}", n)}, {"delta", to_text(noise)}};
+    return {{"n", whole(n)}, {"delta", to_text(noise)}};
   }
 
   [[nodiscard]] Assignments settings(int chains = 1) const {
     return {{"chains", std::to_string(chains)},
-            {"burn-in-steps", fmt::format("{:.0f}", burn_in)},
-            {"steps", fmt::format("{:.0f}", steps - burn_in)}};
+            {"burn-in-steps", whole(burn_in)},
+            {"steps", whole(steps - burn_in)}};
   }
 
-  [[nodiscard]] Experiment experiment(double noise, TraceRequest trace) const {
-    return {game(noise), {metropolis}, settings(), repeats, trace};
+  /// On many instances, `factor` times as long. It is rounded up to whole sweeps, which spares it
+  /// the bookkeeping of every single step.
+  [[nodiscard]] Experiment in_sweeps(double noise, double factor, int chains,
+                                     TraceRequest trace) const {
+    const Assignments rounded{{"chains", std::to_string(chains)},
+                              {"burn-in", whole(std::ceil(factor * burn_in / n))},
+                              {"sweeps", whole(std::ceil(factor * (steps - burn_in) / n))}};
+    return {game(noise), {metropolis}, rounded, repeats, trace};
   }
 };
 

@@ -1,9 +1,10 @@
-// Cards game, exercise 1.
+// Cards game, exercise 1: the spectrum and the spectral estimator.
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
+#include "apps/assignments/cards_protocol.hpp"
 #include "apps/assignments/limit.hpp"
 #include "apps/assignments/questions.hpp"
 #include "apps/assignments/verdicts.hpp"
@@ -13,69 +14,8 @@ namespace {
 
 constexpr const char* top_two = "pca:k=2";
 
-/// The exercise keeps the diagonal of Y.
-Assignments game(std::string n, std::string delta) {
-  return {{"n", std::move(n)}, {"delta", std::move(delta)}, {"diagonal", "true"}};
-}
-
-std::string largest_size(Sheet& sheet) {
-  return std::to_string(std::lround(sheet.grid("cards-sizes").back()));
-}
-
 double bulk_edge(double delta) { return 2 * std::sqrt(delta); }
 double top_eigenvalue(double delta) { return delta < 1 ? 1 + delta : bulk_edge(delta); }
-
-Series graph_of(std::string label, double low, double high,
-                const std::function<double(double)>& f) {
-  constexpr int steps = 160;
-  Series line{.label = std::move(label), .color = Series::black};
-  for (int step = 0; step <= steps; ++step) {
-    const double x = std::lerp(low, high, static_cast<double>(step) / steps);
-    line.add(x, f(x));
-  }
-  return line;
-}
-
-/// Y with the known signal taken out again.
-struct Residuals {
-  Moments off_diagonal;  ///< of W_ij²
-  Moments diagonal;      ///< of W_ii²
-  Moments signal;        ///< of √N Y_ij s_i s_j
-  std::vector<double> sample;
-};
-
-Residuals residuals_of(const Instance& instance) {
-  constexpr std::size_t sample_size = 1'000'000;
-  const SymmetricMatrix& y = *instance.observation.matrix;
-  const double root_n = std::sqrt(static_cast<double>(y.size()));
-  Residuals found;
-  for (Variable i = 0; i < y.size(); ++i) {
-    found.diagonal.add(std::pow(y(i, i) - (1 / root_n), 2));
-    for (Variable j = i + 1; j < y.size(); ++j) {
-      const int product = spin(instance.truth[i]) * spin(instance.truth[j]);
-      const double noise = y(i, j) - (product / root_n);
-      found.off_diagonal.add(noise * noise);
-      found.signal.add(root_n * y(i, j) * product);
-      if (found.sample.size() < sample_size) found.sample.push_back(noise);
-    }
-  }
-  return found;
-}
-
-Figure noise_figure(const std::vector<double>& noise, double delta) {
-  const double reach = 4 * std::sqrt(delta);
-  Series bars = report::histogram(noise, 48, -reach, reach);
-  bars.label = "measured";
-  const auto gaussian = [=](double w) {
-    return std::exp(-w * w / (2 * delta)) / std::sqrt(2 * std::numbers::pi * delta);
-  };
-  return {.name = "cards-1-1-noise",
-          .x = {"entry of W"},
-          .y = {"density", 0},
-          .series = {bars, graph_of("variance Δ", -reach, reach, gaussian)},
-          .legend = Figure::Legend::TopRight,
-          .height = 300};
-}
 
 void read_eigenvalues(const Instance& instance, const Inference& run, Readings& readings) {
   const std::vector<double>& values = run.result.eigenpairs.value().values;
@@ -128,8 +68,8 @@ Text describe_outliers(const Scan& scan) {
   if (merged.empty())
     return prose("The top eigenvalue stands clear of the bulk at every $Δ$ tried.");
   return prose(
-      "The top eigenvalue *stands clear of the bulk at $Δ$ = {}*, and cannot be told from "
-      "its edge at $Δ$ = {}.",
+      "The top eigenvalue *stands clear of the bulk at $Δ$ = {}*, and cannot be told from its edge "
+      "at $Δ$ = {}.",
       apart, merged);
 }
 
@@ -177,58 +117,20 @@ Table overlap_table(Sheet& sheet, const std::vector<Scan>& scans, const Limit& l
 
 }  // namespace
 
-void cards_data_set(Sheet& sheet) {
-  report::Page& page = sheet.page();
-  const double delta = sheet.real("delta");
-  const Instance instance = sheet.draw_and_list(game(largest_size(sheet), sheet.typed("delta")));
-  const Residuals found = residuals_of(instance);
-
-  page.note("Question", prose("Deal $N$ cards $s_i = ±1$, and hide their products in symmetric "
-                              "Gaussian noise of variance $Δ$."));
-  page.equations({R"(Y = \frac{1}{\sqrt{N}} s s^⊤ + W)", R"(W_{ij} = W_{ji} ∼ \text{N}(0, Δ))"});
-  page.paragraph(prose(
-      "The care goes into $W$: draw each entry with $i ≤ j$ once, with standard deviation "
-      "$\\sqrt{Δ}$, and mirror it. Symmetrizing a full Gaussian matrix $A$ changes the variance: "
-      "$(A + A^⊤)/2$ has $Δ/2$ and $A + A^⊤$ has $2Δ$, which would move the transition of question "
-      "1.3 by a factor of two. To check an instance, subtract the signal and look at what is "
-      "left."));
-  page.figure(noise_figure(found.sample, delta),
-              prose("The noise of one instance with $N = {}$ and $Δ = {}$, and the Gaussian it "
-                    "should follow.",
-                    instance.truth.size(), delta));
-
-  const Parameters& at = instance.parameters;
-  const Text variance = sheet.record("noise_variance", "", at, found.off_diagonal, delta);
-  const Text signal = sheet.record("signal", "", at, found.signal, 1);
-  page.table(
-      {.header = {"mean of", "measured", "expected"},
-       .rows = {{prose("$W_{ij}^2$, off the diagonal"), variance, Text(delta)},
-                {prose("$W_{ii}^2$, on the diagonal"),
-                 sheet.record("diagonal_variance", "", at, found.diagonal, delta), Text(delta)},
-                {prose("$\\sqrt{N} Y_{ij} s_i s_j$"), signal, "1"}}});
-  sheet.conclude(
-      prose("The noise has variance *{}*, which {} $Δ = {}$.", variance,
-            compared(found.off_diagonal, delta), delta),
-      prose("In a single entry the signal is {} times the noise, so the cards have to be read from "
-            "all entries together.",
-            fixed(1 / std::sqrt(at.real("n") * delta), 3)));
-}
-
 void cards_spectra(Sheet& sheet) {
   report::Page& page = sheet.page();
   const std::string n = largest_size(sheet);
-  const Experiment experiment{.grid = game(n, sheet.typed("spectrum-deltas")),
+  const Experiment experiment{.grid = game_with_diagonal(n, sheet.typed("spectrum-deltas")),
                               .methods = {top_two},
                               .repeats = sheet.integer("repeats")};
   const Scan scan = by_size(sheet.scan(experiment, read_eigenvalues), "delta").front();
 
   page.note("Question",
             prose("What does the spectrum of $Y$ look like, from weak noise to strong?"));
-  page.paragraph(prose(
-      "On the scale of $Y/\\sqrt{N}$, noise alone gives Wigner's semicircle $p(λ)$, which ends at "
-      "$±2\\sqrt{Δ}$. The signal has rank one, so it can move only one eigenvalue out of this "
-      "bulk, "
-      "and in the limit it does so only while $Δ < 1$:"));
+  page.paragraph(
+      prose("On the scale of $Y/\\sqrt{N}$, noise alone gives Wigner's semicircle $p(λ)$, which "
+            "ends at $±2\\sqrt{Δ}$. The signal has rank one, so it can move only one eigenvalue "
+            "out of this bulk, and in the limit it does so only while $Δ < 1$:"));
   page.equations({R"(p(λ) = \frac{\sqrt{4Δ - λ^2}}{2πΔ})", R"(λ_1 = 1 + Δ \quad (Δ < 1))",
                   R"(λ_1 = 2\sqrt{Δ} \quad (Δ ≥ 1))"});
 
@@ -238,7 +140,7 @@ void cards_spectra(Sheet& sheet) {
   double widest = 0;
   for (const Point& point : scan.points) {
     const double delta = point.parameters.real("delta");
-    const Inference run = sheet.run(game(n, to_text(delta)), "pca:spectrum=true");
+    const Inference run = sheet.run(game_with_diagonal(n, to_text(delta)), "pca:spectrum=true");
     panels.push_back(spectrum_figure(run.result.eigenpairs.value().spectrum, delta));
     const auto cell = [&](const char* name, const char* reading, std::optional<double> limit) {
       return sheet.record(name, top_two, point.parameters, point.moments(reading), limit);
@@ -250,26 +152,28 @@ void cards_spectra(Sheet& sheet) {
     widest =
         std::max(widest, std::abs((point.moments("first").mean() / top_eigenvalue(delta)) - 1));
   }
-  page.figures(panels,
-               prose("All $N = {}$ eigenvalues of one instance (blue) under the semicircle "
-                     "(black). The largest is marked in orange, because one eigenvalue is too "
-                     "few to see in a histogram.",
-                     n));
+  page.figures(
+      panels,
+      prose("All $N = {}$ eigenvalues of one instance (blue) under the semicircle (black). The "
+            "largest is marked in orange, because one eigenvalue is too few to see in a histogram.",
+            n));
   page.table(table, prose("Eigenvalues of $Y/\\sqrt{N}$ and the overlap of the top eigenvector's "
                           "signs, over {} instances. A blind guess has $Q = {}$.",
                           experiment.repeats, fixed(chance_overlap(scan.n), 3)));
-  sheet.conclude(describe_outliers(scan),
-                 prose("It stays within {}% of its limit. The bulk widens as $\\sqrt{Δ}$ and is "
-                       "noise; only an eigenvalue outside it has an eigenvector that tells of the "
-                       "cards when $N$ is large.",
-                       fixed(std::ceil(1000 * widest) / 10, 1)));
+  sheet.conclude(
+      describe_outliers(scan),
+      prose(
+          "It stays within {}% of its limit. The bulk widens as $\\sqrt{Δ}$ and is noise; only an "
+          "eigenvalue outside it has an eigenvector that tells of the cards when $N$ is large.",
+          fixed(std::ceil(1000 * widest) / 10, 1)));
 }
 
 void cards_transition(Sheet& sheet) {
   report::Page& page = sheet.page();
-  const Experiment experiment{.grid = game(sheet.typed("cards-sizes"), sheet.typed("deltas")),
-                              .methods = {"pca"},
-                              .repeats = sheet.integer("repeats")};
+  const Experiment experiment{
+      .grid = game_with_diagonal(sheet.typed("cards-sizes"), sheet.typed("deltas")),
+      .methods = {"pca"},
+      .repeats = sheet.integer("repeats")};
   const std::vector<Scan> scans = by_size(sheet.scan(experiment, read_eigenvalues), "delta");
   const Scan& largest = scans.back();
   const Limit limit(sheet, largest, "delta");
@@ -277,19 +181,19 @@ void cards_transition(Sheet& sheet) {
   sheet.record({"transition", "pca", {}, transition.at, transition.error, limit.threshold()});
 
   page.note("Question",
-            prose("Guess each card by the sign of its entry in the top eigenvector. Up to "
-                  "which $Δ$ does that work, and what has the spectrum to do with it?"));
+            prose("Guess each card by the sign of its entry in the top eigenvector. Up to which "
+                  "$Δ$ does that work, and what has the spectrum to do with it?"));
   page.paragraph(
-      prose("In the limit, an entry of that eigenvector, times $\\sqrt{N}$, is "
-            "$\\sqrt{1 - Δ}\\, s_i$ plus Gaussian noise of variance $Δ$, so"));
+      prose("In the limit, an entry of that eigenvector, times $\\sqrt{N}$, is $\\sqrt{1 - Δ}\\, "
+            "s_i$ plus Gaussian noise of variance $Δ$, so"));
   page.equations({R"(Q = \erf \sqrt{\frac{1 - Δ}{2Δ}} \quad (Δ < 1))", R"(Q = 0 \quad (Δ ≥ 1))"});
-  page.paragraph(prose(
-      "A finite system rounds this corner off, so the transition is found by comparing sizes. With "
-      "signal, $Q$ tends to a constant; without, it falls as $N^{-1/2}$; at the transition it "
-      "falls "
-      "as $N^{-1/6}$. The curves of $Q N^{1/6}$ therefore cross there."));
+  page.paragraph(
+      prose("A finite system rounds this corner off, so the transition is found by comparing "
+            "sizes. With signal, $Q$ tends to a constant; without, it falls as $N^{-1/2}$; at the "
+            "transition it falls as $N^{-1/6}$. The curves of $Q N^{1/6}$ therefore cross there."));
   Figure overlaps = overlap_figure("cards-1-3-overlap", {"noise variance Δ"}, scans, "N", limit);
   overlaps.series.push_back(limit.series("limit", &Prediction::pca_overlap));
+  overlaps.width = lone_width;
   page.figure(overlaps, prose("The overlap of the spectral estimator, over {} instances a point.",
                               experiment.repeats));
   page.figures({crossing_figure("cards-1-3-crossing", {"noise variance Δ"}, scans, "N", limit),
@@ -297,18 +201,15 @@ void cards_transition(Sheet& sheet) {
                prose("The same overlaps rescaled by $N^{1/6}$, and the top eigenvalue beside the "
                      "edge of the bulk."));
   page.table(overlap_table(sheet, scans, limit),
-             prose("A selection of the points. The gap between the top eigenvalue and the edge is "
-                   "that of $N = {}$.",
-                   largest.n));
+             prose("A selection of the points; $λ_1$ is that of $N = {}$. {}", largest.n,
+                   limit.judge(largest.curve("overlap"), prose("$Q$ at $N = {}$", largest.n),
+                               prose("$Δ$"), &Prediction::pca_overlap)));
   sheet.conclude(describe(transition, prose("$Δ$"), limit.threshold()),
-                 describe_outliers(largest) + " " +
-                     prose("Its gap, $(1 - \\sqrt{Δ})^2$ in the limit, is what protects the "
-                           "eigenvector: once the "
-                           "gap closes, the signal is mixed into the many eigenvectors of the "
-                           "noise. This is the "
-                           "BBP transition. ") +
-                     limit.judge(largest.curve("overlap"), prose("$Q$ at $N = {}$", largest.n),
-                                 prose("$Δ$"), &Prediction::pca_overlap));
+                 prose("{} Its gap to the bulk is what keeps the signal from mixing into the "
+                       "eigenvectors of the noise. In the limit that gap is $(1 - \\sqrt{Δ})^2$ "
+                       "and closes at $Δ = 1$, the BBP transition; at finite $N$ it is lost among "
+                       "the fluctuations of the edge a little earlier.",
+                       describe_outliers(largest)));
 }
 
 }  // namespace planted::assignments

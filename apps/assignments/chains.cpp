@@ -17,6 +17,12 @@ Series trace_series(const ChainTrace& chain, const std::vector<double>& values,
   return report::thinned(line, 601);
 }
 
+std::vector<double> unsigned_overlaps(const ChainTrace& chain) {
+  std::vector<double> overlaps = chain.overlap;
+  for (double& overlap : overlaps) overlap = std::abs(overlap);
+  return overlaps;
+}
+
 Series mean_series(const std::vector<double>& sweeps, const StartCurves::Curves& curves,
                    double unit, Style style, std::string label, int color) {
   Curve curve{.x = sweeps, .y = pointwise_moments(curves)};
@@ -59,9 +65,8 @@ Text check_energy_change(Sheet& sheet, const Instance& instance, const FactorGra
   sheet.record(
       {"energy_change_error", "", instance.parameters, std::max(worst, worst_whole), {}, 0});
   return prose(
-      "Checked on the start of the run below: over all {} spins the call differs from the "
-      "formula by at most {}, and over {} of them from the difference of two whole energies "
-      "by at most {}.",
+      "Checked on the start of the run below: over all {} spins the call differs from the formula "
+      "by at most {}, and over {} of them from the difference of two whole energies by at most {}.",
       graph.size(), magnitude(worst), sites.size(), magnitude(worst_whole));
 }
 

@@ -13,6 +13,8 @@ inline constexpr const char* metropolis = "metropolis";
 Series trace_series(const ChainTrace& chain, const std::vector<double>& values,
                     double updates_per_unit, std::string label, int color);
 
+std::vector<double> unsigned_overlaps(const ChainTrace& chain);
+
 /// The mean of the curves with its standard error, against `unit` × sweeps.
 Series mean_series(const std::vector<double>& sweeps, const StartCurves::Curves& curves,
                    double unit, Style style, std::string label, int color);

@@ -22,6 +22,7 @@ constexpr std::array<Contender, 2> assigned{{{metropolis, "Bayes-optimal"}, {lit
 constexpr std::array<Contender, 3> scalable{
     {{"bp", "BP"}, {"pca", "PCA"}, {"bethe-hessian", "Bethe Hessian"}}};
 constexpr std::size_t pca = 1;
+constexpr std::size_t bethe_hessian = 2;
 
 std::vector<std::string> methods_of(std::span<const Contender> contenders) {
   std::vector<std::string> methods;
@@ -35,11 +36,12 @@ Figure contest_figure(std::string name, report::Scale x, const Scan& scan,
                 .title = size_label("n", scan.n),
                 .x = std::move(x),
                 .y = {"overlap Q", 0},
-                .verticals = limit.marker()};
+                .verticals = limit.marker(),
+                .legend = Figure::Legend::BottomLeft};
   for (std::size_t k = 0; k < contenders.size(); ++k) {
     figure.series.push_back(scan.curve("overlap", k)
-                                .series(k == 0 ? Style::Points : Style::Joined, contenders[k].name,
-                                        static_cast<int>(k)));
+                                .series(k == pca ? Style::Joined : Style::Points,
+                                        contenders[k].name, static_cast<int>(k)));
   }
   figure.series.push_back(limit.series("limit"));
   return figure;
@@ -69,13 +71,13 @@ Table contest_table(Sheet& sheet, const Text& symbol, const std::vector<Scan>& s
   return table;
 }
 
-/// Where a method is ahead of PCA, level with it and behind it, on the same instances.
-Text describe_lead(const Scan& scan, std::size_t method, const Text& symbol) {
+/// Where the first method is ahead of PCA, level with it and behind it, on the same instances.
+Text describe_lead(const Scan& scan, const Text& symbol) {
   std::vector<Text> parts;
   for (const int wanted : {1, 0, -1}) {
     std::vector<bool> chosen;
     for (const Point& point : scan.points)
-      chosen.push_back(direction(point.lead(method, pca), 0) == wanted);
+      chosen.push_back(direction(point.lead(0, pca), 0) == wanted);
     const Text places = stretches(scan.x, chosen);
     if (places.empty()) continue;
     parts.push_back(by_direction(wanted, prose("falls behind PCA at {} = {}", symbol, places),
@@ -103,9 +105,11 @@ Text describe_widest_lead(const std::vector<Scan>& scans) {
   if (direction(lead, 0) <= 0) return {};
   const Moments small = scans.front().points[k].moments("overlap", pca);
   const Moments large = scans.back().points[k].moments("overlap", pca);
-  const int trend = direction(large.mean() - small.mean(),
-                              std::hypot(small.standard_error(), large.standard_error()));
-  Text text = prose("The lead is widest at $c = {}$, with {}. ", scans.back().x[k], mean_of(lead));
+  const int trend = direction(
+      large.mean() - small.mean(),
+      caution(small.count()) * std::hypot(small.standard_error(), large.standard_error()));
+  Text text =
+      prose("Its lead in $Q$ is widest at $c = {}$, with {}. ", scans.back().x[k], mean_of(lead));
   if (trend < 0) {
     text += prose("There PCA even gets worse on the larger graph, from {} to {}. ", mean_of(small),
                   mean_of(large));
@@ -120,16 +124,28 @@ void read_localization(const Instance& /*instance*/, const Inference& run, Readi
 }
 
 Figure localization_figure(const Scan& scan, const Limit& limit) {
-  Figure figure{.name = "edges-7-localization",
-                .title = size_label("n", scan.n),
-                .x = {"flip probability ρ"},
-                .y = {.label = "nodes that carry the eigenvector", .log = true},
-                .verticals = limit.marker()};
+  Figure figure{
+      .name = "edges-7-localization",
+      .title = size_label("n", scan.n),
+      .x = {"flip probability ρ"},
+      .y = {.label = "nodes that carry the eigenvector", .low = 1, .high = 4 * scan.n, .log = true},
+      .verticals = limit.marker(),
+      .legend = Figure::Legend::BottomLeft};
   for (std::size_t k = pca; k < scalable.size(); ++k) {
     figure.series.push_back(
         scan.curve("carriers", k).series(Style::Joined, scalable.at(k).name, static_cast<int>(k)));
   }
   return figure;
+}
+
+/// The most by which a method's mean overlap falls short of the limit.
+Text shortfall(const Scan& scan, std::size_t method, const Limit& limit) {
+  double most = 0;
+  for (std::size_t k = 0; k < scan.x.size(); ++k) {
+    most = std::max(most,
+                    limit.at(scan.x[k]).value() - scan.points[k].moments("overlap", method).mean());
+  }
+  return fixed(most, 3);
 }
 
 Text unconverged_runs(const Scan& scan) {
@@ -159,14 +175,14 @@ void edges_comparison(Sheet& sheet) {
   const Transition transition = locate_transition(scans, Easy::High);
   sheet.record({"transition", metropolis, {}, transition.at, transition.error, limit.threshold()});
 
-  page.note("Question",
-            prose("At $ρ = {}$, how do the Bayes-optimal estimate and PCA compare as the graph "
-                  "gets denser?",
-                  sheet.real("rho")));
-  page.paragraph(prose(
-      "In terms of the mean degree $c = n p_e$, the threshold of question 5 is "
-      "$c = 1/(1 - 2ρ)^2$. No estimator has a higher mean overlap than the Bayes-optimal "
-      "one. Both methods see the same instances, so they are compared instance by instance."));
+  page.note("Question", prose("At $ρ = {}$, how do the Bayes-optimal estimate and PCA compare as "
+                              "the graph gets denser?",
+                              sheet.real("rho")));
+  page.paragraph(
+      prose("In terms of the mean degree $c = n p_e$, the threshold of question 5 is $c = 1/(1 - "
+            "2ρ)^2$. For large $n$ no estimator does better than the Bayes-optimal one. PCA drops "
+            "the constraint $s_i = ±1$, so its vector can crowd onto the nodes of highest degree. "
+            "Both methods see the same instances, and are compared instance by instance."));
   std::vector<Figure> panels;
   double highest = 0;
   for (const Scan& scan : scans) {
@@ -176,13 +192,21 @@ void edges_comparison(Sheet& sheet) {
       highest = std::max(highest, *std::max_element(series.y.begin(), series.y.end()));
     }
   }
-  for (Figure& panel : panels) panel.y.high = 1.12 * highest;
+  for (Figure& panel : panels) {
+    panel.y.high = 1.12 * highest;
+    panel.legend = Figure::Legend::TopLeft;
+  }
   page.figures(panels, prose("The overlap over {} instances a point, and the Bayes-optimal limit.",
                              experiment.repeats));
   const Text symbol = prose("$c$");
-  page.table(contest_table(sheet, symbol, scans, assigned, limit));
+  page.table(contest_table(sheet, symbol, scans, assigned, limit),
+             prose("The chains are run as in question 5, and are Bayes-optimal only if {} sweeps "
+                   "thermalize them. {}",
+                   sheet.typed("burn-in"),
+                   limit.judge(scans.back().curve("overlap"),
+                               prose("their $Q$ at $n = {}$", scans.back().n), symbol)));
   sheet.conclude(prose("At $n = {}$ the Bayes-optimal estimate {}.", scans.back().n,
-                       describe_lead(scans.back(), 0, symbol)),
+                       describe_lead(scans.back(), symbol)),
                  describe_widest_lead(scans) + describe(transition, symbol, limit.threshold()));
 }
 
@@ -200,22 +224,20 @@ void edges_large_graphs(Sheet& sheet) {
   page.note(
       "Question",
       prose("What becomes of PCA at $n = {}$, and what should be used in its place?", scan.n));
-  page.paragraph(prose(
-      "A large sparse graph has a few nodes of unusually high degree, and each brings an "
-      "eigenvalue "
-      "near the square root of that degree, whatever the spins are. Once one of these passes the "
-      "signal's eigenvalue, the top eigenvector sits on that node's neighbourhood. The *Bethe "
-      "Hessian* $B$ corrects for the degrees $D$ and is read at its lowest eigenvalue. *Belief "
-      "propagation* (BP) finds the marginals by passing fields $h$ along the edges, with no "
-      "sampling:"));
+  page.paragraph(
+      prose("A large sparse graph has a few nodes of unusually high degree, and each brings an "
+            "eigenvalue near the square root of that degree, whatever the spins are. Once one of "
+            "these passes the signal's eigenvalue, the top eigenvector sits on that node's "
+            "neighbourhood. The *Bethe Hessian* $B$ corrects for the degrees $D$ and is read at "
+            "its lowest eigenvalue. *Belief propagation* (BP) finds the marginals by passing "
+            "fields $h$ along the edges, with no sampling:"));
   page.equations({R"(B = (r^2 - 1) I - r Y + D, \quad r ≈ \sqrt{c})",
                   R"(h_{i→j} = ∑_{k ≠ j} \artanh((1 - 2ρ) Y_{ik} \tanh h_{k→i}))"});
-  page.figures(
-      {contest_figure("edges-7-overlap", {"flip probability ρ"}, scan, scalable, limit),
-       localization_figure(scan, limit)},
-      prose("The overlap at $c = {}$ over {} instances a point, and the number of nodes that carry "
-            "each spectral method's vector, $1/∑ v_i^4$.",
-            sheet.real("c"), experiment.repeats));
+  page.figures({contest_figure("edges-7-overlap", {"flip probability ρ"}, scan, scalable, limit),
+                localization_figure(scan, limit)},
+               prose("The overlap at $c = {}$ over {} instances a point, and the number of nodes "
+                     "that carry each spectral method's vector, $1/∑ v_i^4$.",
+                     sheet.real("c"), experiment.repeats));
   const Text symbol = prose("$ρ$");
   page.table(contest_table(sheet, symbol, scans, scalable, limit), unconverged_runs(scan));
 
@@ -224,14 +246,17 @@ void edges_large_graphs(Sheet& sheet) {
   const auto overlap = [&](std::size_t method) {
     return fixed(point.moments("overlap", method).mean(), 2);
   };
+  const auto carriers = [&](std::size_t method) {
+    return fixed(point.moments("carriers", method).mean(), 0);
+  };
   sheet.conclude(
-      prose("At $ρ = {}$, *BP reaches $Q = {}$, the Bethe Hessian {} and PCA {}*.", scan.x[k],
-            overlap(0), overlap(2), overlap(pca)),
-      prose("There the PCA vector rests on about {} of the {} nodes. BP {}. The Bethe Hessian, "
-            "which does "
-            "not need to know $ρ$, {}. {}",
-            fixed(point.moments("carriers", pca).mean(), 0), scan.n, describe_lead(scan, 0, symbol),
-            describe_lead(scan, 2, symbol), limit.judge(scan.curve("overlap"), "BP", symbol)));
+      prose("At $ρ = {}$, *BP reaches an overlap of {}, the Bethe Hessian {} and PCA {}*.",
+            scan.x[k], overlap(0), overlap(bethe_hessian), overlap(pca)),
+      prose("There the PCA vector rests on about {} of the {} nodes, and the Bethe Hessian's on "
+            "{}. Over this range BP falls short of the Bayes-optimal limit by at most {}; the "
+            "Bethe Hessian, which need not know $ρ$, by {}; and PCA by {}.",
+            carriers(pca), scan.n, carriers(bethe_hessian), shortfall(scan, 0, limit),
+            shortfall(scan, bethe_hessian, limit), shortfall(scan, pca, limit)));
 }
 
 }  // namespace planted::assignments

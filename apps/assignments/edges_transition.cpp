@@ -11,7 +11,7 @@
 namespace planted::assignments {
 namespace {
 
-constexpr std::size_t shown_rhos = 5;
+constexpr std::size_t shown_rhos = 7;
 constexpr TraceRequest every_sweep{.max_points = 2001};
 
 /// Both starts at one size, along the same values of ρ as its scan.
@@ -22,6 +22,10 @@ struct Races {
 };
 
 std::vector<Races> run_races(Sheet& sheet, Experiment experiment, const std::vector<Scan>& scans) {
+  // These runs have to outlast the burn-in, which they are to justify, and need no averages.
+  const double length = std::max(1.5 * sheet.real("burn-in"), 10.0);
+  experiment.settings = {
+      {"chains", sheet.typed("chains")}, {"burn-in", whole(length - 1)}, {"sweeps", "1"}};
   experiment.trace = every_sweep;
   const auto points = sheet.races(experiment);
   std::vector<Races> sizes;
@@ -54,15 +58,15 @@ Figure single_chains_figure(Sheet& sheet, const Scan& scan) {
                 .title = size_label("n", scan.n),
                 .x = {"time in sweeps"},
                 .y = {"overlap Q of the state", 0, 1},
-                .width = 640,
-                .height = 400};
+                .width = lone_width,
+                .height = 420};
   const Assignments one_chain = chain_settings(sheet, "1");
   for (const std::size_t k : spread(scan.x.size(), shown_rhos)) {
     const Assignments graph{
-        {"n", fmt::format("{:.0f}", scan.n)}, {"c", sheet.typed("c")}, {"rho", to_text(scan.x[k])}};
-    ChainTrace chain = sheet.run(graph, metropolis, one_chain, every_sweep).trace.front();
-    for (double& overlap : chain.overlap) overlap = std::abs(overlap);
-    figure.series.push_back(trace_series(chain, chain.overlap, scan.n, rho_label(scan.x[k]),
+        {"n", whole(scan.n)}, {"c", sheet.typed("c")}, {"rho", to_text(scan.x[k])}};
+    const ChainTrace chain = sheet.run(graph, metropolis, one_chain, every_sweep).trace.front();
+    figure.series.push_back(trace_series(chain, unsigned_overlaps(chain), scan.n,
+                                         rho_label(scan.x[k]),
                                          static_cast<int>(figure.series.size())));
   }
   return figure;
@@ -136,47 +140,64 @@ std::size_t slowest(const Races& races) {
   return std::max_element(races.times.begin(), races.times.end(), faster) - races.times.begin();
 }
 
-int direction_between(const Thermalization& first, const Thermalization& second) {
-  return direction(*first.sweeps - *second.sweeps, std::hypot(*first.error, *second.error));
+/// Whether any time is clearly longer than the k-th. All must have been reached.
+bool is_exceeded(const Races& races, std::size_t k) {
+  const Thermalization& base = races.times[k];
+  const double widening = caution(races.curves[k].random.size());
+  return std::any_of(races.times.begin(), races.times.end(), [&](const Thermalization& time) {
+    return direction(*time.sweeps - *base.sweeps, widening * std::hypot(*time.error, *base.error)) >
+           0;
+  });
 }
 
-Text describe_peak(const std::vector<Races>& sizes, const Scan& scan,
-                   std::optional<double> threshold) {
+/// Where a peak lies beside the threshold, and how high it is at the smallest size.
+Text place_peak(const std::vector<Races>& sizes, double peak, double threshold) {
+  const int side = direction(peak - threshold, 0);
+  Text text =
+      side == 0
+          ? prose(" The peak, at the threshold, is critical slowing down")
+          : prose(" The peak is critical slowing down, which at this size lies {} the threshold",
+                  side < 0 ? "below" : "above");
+  const Thermalization& smallest = sizes.front().times[slowest(sizes.front())];
+  if (sizes.size() > 1 && smallest.sweeps) {
+    text += prose("; at $n = {}$ its height is {} sweeps", sizes.front().n, describe(smallest));
+  }
+  return text + ".";
+}
+
+Text describe_times(const std::vector<Races>& sizes, const Scan& scan,
+                    std::optional<double> threshold) {
   const Races& races = sizes.back();
   const std::size_t peak = slowest(races);
-  const Thermalization& longest = races.times[peak];
-  if (!longest.sweeps) {
+  if (!races.times[peak].sweeps) {
     std::vector<bool> unmet;
     for (const Thermalization& time : races.times) unmet.push_back(!time.sweeps);
     return prose(
-        "At $n = {}$ and $ρ$ = {} the two starts had not met within the run, so $Q$ may be too "
-        "low there; raise `burn-in`.",
+        "At $n = {}$ and $ρ$ = {} the two starts had not met within the run, so $Q$ may be too low "
+        "there; raise `burn-in`.",
         races.n, stretches(scan.x, unmet));
   }
-  Text text = prose("At $n = {}$, $T_\\text{therm}$ is *longest at $ρ = {}$*, with {} sweeps",
-                    races.n, scan.x[peak], describe(longest));
-  if (threshold && direction(scan.x[peak] - *threshold, 0) != 0) {
-    text += prose(", which is {} the threshold, where $Q$ is {}",
-                  scan.x[peak] < *threshold ? "below" : "above",
-                  fixed(scan.points[peak].moments("overlap").mean(), 2));
-  }
-  const Thermalization& smallest = sizes.front().times[slowest(sizes.front())];
-  if (sizes.size() > 1 && smallest.sweeps) {
-    text += prose("; at $n = {}$ the longest is {}", sizes.front().n, describe(smallest));
-  }
-  text += ". ";
-  if (direction_between(longest, races.times.front()) > 0) {
-    text +=
-        "It rises as the overlap falls, because the chain is drawn ever more weakly towards the "
-        "truth. ";
-  }
-  if (direction_between(longest, races.times.back()) > 0) {
+  const auto overlap = [&](std::size_t k) {
+    return fixed(scan.points[k].moments("overlap").mean(), 2);
+  };
+  Text text =
+      prose("At $n = {}$, $T_\\text{therm}$ is *longest at $ρ = {}$*, with {} sweeps and $Q = {}$.",
+            races.n, scan.x[peak], describe(races.times[peak]), overlap(peak));
+  const bool rises = is_exceeded(races, 0);
+  const bool drops = is_exceeded(races, scan.x.size() - 1);
+  if (rises) {
     text += prose(
-        "Beyond the peak it drops, to {} at $ρ = {}$: with little left to find, a random state "
-        "is soon as good as any. ",
-        describe(races.times.back()), scan.x.back());
+        " Up to there it rises as $Q$ falls from {}: the chain is drawn ever more weakly towards "
+        "the truth.",
+        overlap(0));
   }
-  return text;
+  if (drops) {
+    text += prose(
+        " Beyond, it drops to {} sweeps as $Q$ goes to {}: the weaker the couplings, the sooner a "
+        "chain forgets its start.",
+        fixed(races.times.back().sweeps, 1), overlap(scan.x.size() - 1));
+  }
+  return rises && drops && threshold ? text + place_peak(sizes, scan.x[peak], *threshold) : text;
 }
 
 Text judge_burn_in(const std::vector<Races>& sizes, double burn_in) {
@@ -190,10 +211,57 @@ Text judge_burn_in(const std::vector<Races>& sizes, double burn_in) {
                                   "$Q$ may come out too low.");
 }
 
+void show_chains(Sheet& sheet, const std::vector<Races>& sizes, const Scan& largest) {
+  report::Page& page = sheet.page();
+  page.figure(single_chains_figure(sheet, largest),
+              prose("$Q(s^t)$ of single chains from a random start."));
+  page.paragraph(
+      prose("A single chain is too noisy to time. So chains are also started from the truth, which "
+            "is itself a sample of the posterior, and $T_\\text{therm}$ is the time at which the "
+            "mean overlaps of the two starts come within {} of each other.",
+            meeting_gap));
+  std::vector<Figure> starts;
+  for (const std::size_t k : spread(sizes.size(), 2))
+    starts.push_back(mean_curves_figure(sizes[k], largest.x));
+  page.figures(starts, prose("The mean of $Q(s^t)$ over {} instances, from random starts (solid) "
+                             "and from the truth (dashed).",
+                             sheet.integer("repeats")));
+}
+
+void show_estimates(Sheet& sheet, const std::vector<Scan>& scans, const std::vector<Races>& sizes,
+                    const Limit& limit) {
+  report::Page& page = sheet.page();
+  const Scan& largest = scans.back();
+  page.paragraph(
+      prose("For the Bayes-optimal estimate, {} chains start at random and drop their first {} "
+            "sweeps. {} The next {} sweeps are aligned in sign, and each spin takes its more "
+            "frequent value. In the limit, what a node knows reaches $c = n p_e$ others and is "
+            "weakened by $(1 - 2ρ)^2$ on each edge, so recovery is possible exactly when",
+            sheet.typed("chains"), sheet.typed("burn-in"),
+            judge_burn_in(sizes, sheet.real("burn-in")), sheet.typed("sweeps")));
+  page.equations({R"(c\,(1 - 2ρ)^2 > 1)"});
+  Figure overlaps = overlap_figure("edges-5-overlap", {"flip probability ρ"}, scans, "n", limit);
+  overlaps.series.push_back(limit.series("limit"));
+  page.figures({times_figure(sizes, largest.x, limit), overlaps},
+               prose("The thermalization time and the overlap of the Bayes-optimal estimate, over "
+                     "{} instances a point. The limit is from density evolution.",
+                     sheet.integer("repeats")));
+  page.table(results_table(sheet, scans, sizes, limit),
+             prose("Times are in sweeps of $n$ steps. {}",
+                   limit.judge(largest.curve("overlap"), prose("$Q$ at $n = {}$", largest.n),
+                               prose("$ρ$"))));
+  page.paragraph(
+      prose("At a finite size $Q$ does not vanish at the threshold, so the transition is found by "
+            "comparing sizes. With signal, $Q$ tends to a constant; without, it falls as "
+            "$n^{-1/2}$; at the transition it falls as $n^{-1/6}$."));
+  Figure crossing = crossing_figure("edges-5-crossing", {"flip probability ρ"}, scans, "n", limit);
+  crossing.width = lone_width;
+  page.figure(crossing, prose("Rescaled by $n^{1/6}$, the overlaps cross at a transition."));
+}
+
 }  // namespace
 
 void edges_transition(Sheet& sheet) {
-  report::Page& page = sheet.page();
   const Experiment experiment{
       {{"n", sheet.typed("sizes")}, {"c", sheet.typed("c")}, {"rho", sheet.typed("rhos")}},
       {metropolis},
@@ -206,54 +274,14 @@ void edges_transition(Sheet& sheet) {
   const Transition transition = locate_transition(scans, Easy::Low);
   sheet.record({"transition", metropolis, {}, transition.at, transition.error, limit.threshold()});
 
-  page.note("Question",
-            prose("At $p_e = {}/n$, how long does the chain take to thermalize as $ρ$ grows, how "
-                  "good is the Bayes-optimal estimate, and is there a phase transition?",
-                  sheet.real("c")));
-  page.figure(single_chains_figure(sheet, largest),
-              prose("$Q(s^t)$ of single chains from a random start."));
-  page.paragraph(prose(
-      "A single chain is too noisy to time. As in the cards game, chains are also started from the "
-      "truth, and $T_\\text{therm}$ is the time at which the mean overlaps of the two starts come "
-      "within "
-      "{} of each other.",
-      meeting_gap));
-  std::vector<Figure> starts;
-  for (const std::size_t k : spread(sizes.size(), 2))
-    starts.push_back(mean_curves_figure(sizes[k], largest.x));
-  page.figures(starts,
-               prose("The mean of $Q(s^t)$ over {} instances, from random starts (solid) and from "
-                     "the truth (dashed).",
-                     experiment.repeats));
-
-  page.paragraph(prose(
-      "The Bayes-optimal estimate takes each spin's more frequent value in {} chains from random "
-      "starts, aligned in sign, over {} sweeps each. Their first {} sweeps are dropped. {} In the "
-      "limit, "
-      "what a node knows reaches $c = n p_e$ others and is weakened by $(1 - 2ρ)^2$ on each edge, "
-      "so "
-      "recovery is possible exactly when",
-      sheet.typed("chains"), sheet.typed("sweeps"), sheet.typed("burn-in"),
-      judge_burn_in(sizes, sheet.real("burn-in"))));
-  page.equations({R"(c\,(1 - 2ρ)^2 > 1)"});
-  Figure overlaps = overlap_figure("edges-5-overlap", {"flip probability ρ"}, scans, "n", limit);
-  overlaps.series.push_back(limit.series("limit"));
-  page.figures(
-      {times_figure(sizes, largest.x, limit), overlaps},
-      prose("The thermalization time and the overlap of the Bayes-optimal estimate, over {} "
-            "instances a point. The limit is from density evolution.",
-            experiment.repeats));
-  page.figure(
-      crossing_figure("edges-5-crossing", {"flip probability ρ"}, scans, "n", limit),
-      prose("At a finite size $Q$ does not vanish at the threshold, so the transition is placed "
-            "where the curves of $Q n^{1/6}$ cross: with signal $Q$ tends to a constant, without "
-            "it falls as $n^{-1/2}$, and at the transition as $n^{-1/6}$."));
-  page.table(results_table(sheet, scans, sizes, limit),
-             "Times are in sweeps; multiply by n for steps.");
-  sheet.conclude(
-      describe(transition, prose("$ρ$"), limit.threshold()),
-      limit.judge(largest.curve("overlap"), prose("$Q$ at $n = {}$", largest.n), prose("$ρ$")) +
-          " " + describe_peak(sizes, largest, limit.threshold()));
+  sheet.page().note(
+      "Question", prose("At $p_e = {}/n$, how long does the chain take to thermalize as $ρ$ grows, "
+                        "how good is the Bayes-optimal estimate, and is there a phase transition?",
+                        sheet.real("c")));
+  show_chains(sheet, sizes, largest);
+  show_estimates(sheet, scans, sizes, limit);
+  sheet.conclude(describe(transition, prose("$ρ$"), limit.threshold()),
+                 describe_times(sizes, largest, limit.threshold()));
 }
 
 }  // namespace planted::assignments

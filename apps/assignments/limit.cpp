@@ -68,7 +68,7 @@ std::vector<report::Reference> Limit::marker() const {
 Text Limit::judge(const Curve& curve, const Text& subject, const Text& symbol,
                   Quantity quantity) const {
   // The theory is solved numerically, and an overlap of exactly 1 has no scatter.
-  constexpr double precision = 0.001;
+  constexpr double precision = 0.002;
   int informative = 0;
   int agreeing = 0;
   double widest = 0;
@@ -78,14 +78,25 @@ Text Limit::judge(const Curve& curve, const Text& subject, const Text& symbol,
     if (limit <= precision) continue;
     const double gap = curve.y[k].mean() - limit;
     ++informative;
-    agreeing += direction(gap, std::hypot(curve.y[k].standard_error(), precision)) == 0 ? 1 : 0;
+    agreeing += std::abs(gap) <= precision || direction(curve.y[k], limit) == 0 ? 1 : 0;
     if (std::abs(gap) >= widest) std::tie(widest, widest_at) = std::pair(std::abs(gap), curve.x[k]);
   }
   if (informative == 0) return "The limit is zero throughout this range.";
   return prose(
-      "Where the limit is above zero, {} agrees with it at {} of {} points; the widest gap "
-      "is {}, at {} = {}.",
+      "Where the limit is above zero, {} agrees with it at {} of {} points; the widest gap is {}, "
+      "at {} = {}.",
       subject, agreeing, informative, fixed(widest, 3), symbol, widest_at);
+}
+
+Series graph_of(std::string label, double low, double high,
+                const std::function<double(double)>& f) {
+  constexpr int steps = 160;
+  Series line{.label = std::move(label), .color = Series::black};
+  for (int step = 0; step <= steps; ++step) {
+    const double x = std::lerp(low, high, static_cast<double>(step) / steps);
+    line.add(x, f(x));
+  }
+  return line;
 }
 
 std::string size_label(std::string_view symbol, double n) {

@@ -39,6 +39,9 @@ class Limit {
   std::map<double, Prediction> predictions_;
 };
 
+/// A closed form, as a smooth line.
+Series graph_of(std::string label, double low, double high, const std::function<double(double)>& f);
+
 /// For example "n = 500".
 std::string size_label(std::string_view symbol, double n);
 

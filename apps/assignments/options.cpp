@@ -10,7 +10,7 @@ namespace planted::assignments {
 namespace {
 
 constexpr double most = 1e9;
-constexpr Parameter::Range size_range{4, most};
+constexpr Parameter::Range size_range{4, 1e7};
 /// Outside these the couplings are so strong that a local chain does not move, or they vanish.
 constexpr Parameter::Range chain_delta_range{1e-3, 1e6};
 constexpr Parameter::Range chain_rho_range{1e-3, 0.499};

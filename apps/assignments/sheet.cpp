@@ -133,7 +133,10 @@ void Sheet::conclude(const Text& finding, const Text& reasons) {
   answer_.finding = finding.plain();
   answer_.conclusion = (finding + " " + reasons).plain();
   page().highlight("Conclusion", finding + " " + reasons);
-  page().code(answer_.commands, "To reproduce");
+  page().code({answer_.commands.front()}, "To reproduce");
+  if (answer_.commands.size() == 1) return;
+  page().folded_code({answer_.commands.begin() + 1, answer_.commands.end()},
+                     "The same runs with the general commands");
 }
 
 Request Sheet::request_for(const Assignments& settings, std::optional<TraceRequest> trace) const {

@@ -21,6 +21,12 @@ using report::Text;
 using report::with_error;
 using Style = Series::Style;
 
+/// Of a figure that stands alone, in pixels.
+inline constexpr int lone_width = 640;
+
+/// A count as it is typed on a command line.
+inline std::string whole(double count) { return fmt::format("{:.0f}", count); }
+
 /// Methods on `repeats` instances at each point of a grid, in the words of `planted sweep`.
 struct Experiment {
   Assignments grid;

@@ -1,6 +1,7 @@
 #include "apps/assignments/verdicts.hpp"
 
 #include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numbers>
 
@@ -12,6 +13,12 @@ namespace planted::assignments {
 using report::prose;
 using report::Text;
 
+double caution(std::size_t count) {
+  const double tail = std::erfc(significance / std::numbers::sqrt2) / 2;
+  const boost::math::students_t law(static_cast<double>(std::max<std::size_t>(count, 2) - 1));
+  return -quantile(law, tail) / significance;
+}
+
 int direction(double difference, double error) {
   constexpr double rounding = 1e-6;  // of a float32 observation
   if (std::abs(difference) <= (significance * error) + rounding) return 0;
@@ -19,7 +26,9 @@ int direction(double difference, double error) {
 }
 
 int direction(const Moments& measured, double expected) {
-  return direction(measured.mean() - expected, measured.standard_error());
+  if (measured.count() < 2) return 0;
+  return direction(measured.mean() - expected,
+                   caution(measured.count()) * measured.standard_error());
 }
 
 Text by_direction(int direction, Text below, Text level, Text above) {
@@ -27,12 +36,12 @@ Text by_direction(int direction, Text below, Text level, Text above) {
   return direction < 0 ? std::move(below) : std::move(above);
 }
 
-Text compared(double difference, double error) {
-  return by_direction(direction(difference, error), "lies below", "agrees with", "lies above");
+Text compared(int direction) {
+  return by_direction(direction, "lies below", "agrees with", "lies above");
 }
 
 Text compared(const Moments& measured, double expected) {
-  return compared(measured.mean() - expected, measured.standard_error());
+  return compared(direction(measured, expected));
 }
 
 Text magnitude(double value) {
@@ -45,19 +54,17 @@ Text magnitude(double value) {
 double chance_overlap(double n) { return std::sqrt(2 / (std::numbers::pi * n)); }
 
 Text stretches(const std::vector<double>& grid, const std::vector<bool>& chosen) {
-  std::vector<Text> parts;
+  Text text;
   for (std::size_t k = 0; k < grid.size(); ++k) {
     if (!chosen[k]) continue;
+    text += prose(text.empty() ? "{}" : ", {}", grid[k]);
     std::size_t last = k;
     while (last + 1 < grid.size() && chosen[last + 1]) ++last;
-    if (last < k + 2) {
-      parts.emplace_back(grid[k]);
-    } else {
-      parts.push_back(prose("{} to {}", grid[k], grid[last]));
-      k = last;
-    }
+    if (last < k + 2) continue;
+    text += prose("–{}", grid[last]);
+    k = last;
   }
-  return report::listed(parts);
+  return text;
 }
 
 Transition locate_transition(const std::vector<Scan>& scans, Easy easy) {
@@ -86,11 +93,12 @@ Transition locate_transition(const std::vector<Scan>& scans, Easy easy) {
   // The points are redrawn within their errors, and a verdict must hold in nine draws of ten.
   constexpr int draws = 400;
   constexpr int enough = draws * 9 / 10;
+  const double widening = caution(small.y.front().count());
   Moments scatter;
   int at_easy_end = 0;
   int at_hard_end = 0;
   for (int round = 0; round < draws; ++round) {
-    const double at = crossing(1);
+    const double at = crossing(widening);
     scatter.add(at);
     at_easy_end += at == x.front() ? 1 : 0;
     at_hard_end += at == x.back() ? 1 : 0;
@@ -108,10 +116,10 @@ Text describe(const Transition& transition, const Text& symbol, std::optional<do
     case Transition::Kind::Found:
       return prose("The sizes place a *transition at {} = {}*", symbol,
                    report::with_error(transition.at, transition.error)) +
-             (threshold
-                  ? prose(", which {} the theory's {}.",
-                          compared(*transition.at - *threshold, *transition.error), *threshold)
-                  : "; " + theory + ".");
+             (threshold ? prose(", which {} the theory's {}.",
+                                compared(direction(*transition.at - *threshold, *transition.error)),
+                                *threshold)
+                        : "; " + theory + ".");
     case Transition::Kind::SignalThroughout:
       return prose(
           "No transition shows in this range of {}: the overlap holds up as the size grows; {}.",

@@ -14,6 +14,10 @@ namespace planted::assignments {
 /// A difference counts when it exceeds this many standard errors.
 inline constexpr double significance = 3;
 
+/// An error that was estimated from only `count` values is itself uncertain. This is the factor,
+/// from Student's t, that keeps a false claim as rare as with a known error.
+double caution(std::size_t count);
+
 /// +1 or −1 if `difference` is significant, and otherwise 0.
 int direction(double difference, double error);
 int direction(const Moments& measured, double expected);
@@ -23,7 +27,7 @@ report::Text by_direction(int direction, report::Text below, report::Text level,
                           report::Text above);
 
 /// "agrees with", "lies above" or "lies below".
-report::Text compared(double difference, double error);
+report::Text compared(int direction);
 report::Text compared(const Moments& measured, double expected);
 
 /// A small error as a power of ten, rounded up.
@@ -32,7 +36,7 @@ report::Text magnitude(double value);
 /// The mean overlap Q of a blind guess at n labels, for large n.
 double chance_overlap(double n);
 
-/// Some of a grid's values in words: runs of three or more neighbours become "a to b".
+/// Some of a grid's values as a list, in which three or more neighbours become "a–b".
 report::Text stretches(const std::vector<double>& grid, const std::vector<bool>& chosen);
 
 /// At a continuous transition of these models Q ∝ n^(−1/6); with signal it tends to a constant,

@@ -59,7 +59,9 @@ pid_t start_gnuplot(const Spool& input, const Spool& output, const Spool& errors
 
   std::string program = "gnuplot";
   std::string ignore_user_settings = "--default-settings";
-  const std::array<char*, 3> words{program.data(), ignore_user_settings.data(), nullptr};
+  std::string script = "/dev/stdin";  // unless it is named, gnuplot reads it a byte at a time
+  const std::array<char*, 4> words{program.data(), ignore_user_settings.data(), script.data(),
+                                   nullptr};
   pid_t child = 0;
   const int failure = posix_spawnp(&child, words[0], &streams, &attributes, words.data(), environ);
   posix_spawnattr_destroy(&attributes);

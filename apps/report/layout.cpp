@@ -120,6 +120,16 @@ Layout lay_out(const Figure& figure) {
   return {x.settled(0.025), y.settled(0.06), {}};
 }
 
+double tick_step(const Scale& scale, int pixels) {
+  constexpr double pixels_per_tick = 68;
+  const double least = (*scale.high - *scale.low) * pixels_per_tick / std::max(pixels, 1);
+  const double decade = std::pow(10.0, std::floor(std::log10(least)));
+  for (const double multiple : {1, 2, 5}) {
+    if (multiple * decade >= least) return multiple * decade;
+  }
+  return 10 * decade;
+}
+
 std::vector<double> cell_edges(std::span<const double> centres, bool log) {
   if (centres.empty()) return {};
   const std::size_t count = centres.size();

@@ -20,6 +20,9 @@ struct Layout {
 /// Throws std::logic_error if the figure's arrays do not match in length.
 Layout lay_out(const Figure& figure);
 
+/// A round distance between the ticks of a linear axis, at which their labels do not collide.
+double tick_step(const Scale& scale, int pixels);
+
 /// The borders of the cells around these centres: one more than there are centres.
 std::vector<double> cell_edges(std::span<const double> centres, bool log);
 

@@ -122,7 +122,7 @@ class Parser {
   Text symbol(std::string_view sign, Last before) {
     if (among(sign, "}^_")) fail();
     if (among(sign, letters) || among(sign, "αβγδεζηθκλμνξπρστφχψω")) return element("mi", sign);
-    if (among(sign, "ΓΔΘΛΠΣΦΨΩ∞∂𝔼𝟙/|…")) return element("mi", sign, R"( mathvariant="normal")");
+    if (among(sign, "ΓΔΘΛΠΣΦΨΩ∞∂𝔼𝒩𝟙/|…")) return element("mi", sign, R"( mathvariant="normal")");
     if (among(sign, "*′⊤"))
       return element("mo", sign == "*" ? "∗" : sign, R"( lspace="0" rspace="0")");
     if (!among(sign, ")]}⟩")) last_ = Last::Operator;
@@ -142,8 +142,8 @@ class Parser {
     if (name.empty()) fail();
     if (name == "quad") return space("1.2", " ");
     if (name == "sqrt") return only_plain("√") + element("msqrt", bracketed(atom()));
-    if (name == "hat") return accented("^", "\u0302");
-    if (name == "tilde") return accented("~", "\u0303");
+    if (name == "hat") return accented("ˆ", "\u0302");
+    if (name == "tilde") return accented("˜", "\u0303");
     if (name == "frac") {
       const Text top = bracketed(atom());
       return element("mfrac", top + only_plain("/") + bracketed(atom()));

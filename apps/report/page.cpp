@@ -52,13 +52,18 @@ std::string embedded(std::string_view svg, const Figure& figure, std::size_t num
   return html;
 }
 
-/// A panel shrinks to about three quarters of its size before it moves to a row of its own.
 std::string panel(const Figure& figure, const std::string& svg, std::size_t number) {
   return fmt::format(
-      R"(<div class="panel" style="flex: 1 1 {0}px; max-width: {1}px">{2}<div class="files">)"
-      R"(<a href="{3}.svg">svg</a> · <a href="{3}.csv">csv</a> · <a href="{3}.gp">gnuplot</a>)"
+      R"(<div class="panel" style="max-width: {0}px">{1}<div class="files">)"
+      R"(<a href="{2}.svg">svg</a> · <a href="{2}.csv">csv</a> · <a href="{2}.gp">gnuplot</a>)"
       "</div></div>\n",
-      figure.width * 3 / 4, figure.width * 9 / 8, embedded(svg, figure, number), figure.name);
+      figure.width, embedded(svg, figure, number), figure.name);
+}
+
+std::string preformatted(const std::vector<std::string>& lines) {
+  std::string html;
+  for (const std::string& line : lines) html += Text(line).html() + '\n';
+  return "<pre>" + html + "</pre>";
 }
 
 /// The figures that the page now in the folder links to.
@@ -118,7 +123,9 @@ void Page::table(const Table& table, const Text& caption) {
 void Page::figure(Figure figure, const Text& caption) { figures({std::move(figure)}, caption); }
 
 void Page::figures(std::vector<Figure> panels, const Text& caption) {
-  add("<figure><div class=\"panels\">\n");
+  int width = 0;
+  for (const Figure& figure : panels) width = std::max(width, figure.width);
+  add(fmt::format("<figure><div class=\"panels\" style=\"--width: {}px\">\n", width));
   for (Figure& figure : panels) {
     figure.name = unused_name(file_stem(figure.name));
     parts_.push_back({.figure = figures_.size()});
@@ -129,9 +136,12 @@ void Page::figures(std::vector<Figure> panels, const Text& caption) {
 }
 
 void Page::code(const std::vector<std::string>& lines, const Text& label) {
-  std::string html;
-  for (const std::string& line : lines) html += (html.empty() ? "" : "\n") + Text(line).html();
-  add(fmt::format("<div class=\"code\">{}<pre>{}</pre></div>\n", label.html(), html));
+  add(fmt::format("<div class=\"code\">{}{}</div>\n", label.html(), preformatted(lines)));
+}
+
+void Page::folded_code(const std::vector<std::string>& lines, const Text& label) {
+  add(fmt::format("<details class=\"code\"><summary>{}</summary>{}</details>\n", label.html(),
+                  preformatted(lines)));
 }
 
 std::string Page::unused_name(const std::string& wanted) const {

@@ -37,6 +37,8 @@ class Page {
 
   /// Lines of a program, or commands made by shell_line.
   void code(const std::vector<std::string>& lines, const Text& label = {});
+  /// The same, shown only when the reader opens it.
+  void folded_code(const std::vector<std::string>& lines, const Text& label);
 
   /// In the order in which they appear.
   [[nodiscard]] const std::vector<Figure>& all_figures() const { return figures_; }

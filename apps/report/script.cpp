@@ -78,8 +78,8 @@ std::string scale_settings(std::string_view axis, const Scale& scale) {
 }
 
 std::string frame_settings(const Figure& figure) {
-  constexpr std::array<std::string_view, 5> legends{"below", "top left", "top right", "bottom left",
-                                                    "bottom right"};
+  constexpr std::array<std::string_view, 5> legends{"below height 0.9", "top left", "top right",
+                                                    "bottom left", "bottom right"};
   std::string text = fmt::format(
       "set encoding utf8\n"
       "set terminal svg size {},{} dynamic noenhanced rounded font \"Arial,14\" background "
@@ -90,9 +90,11 @@ std::string frame_settings(const Figure& figure) {
       "set format xy \"%g\"\n"
       "set xtics offset 0,0.35\nset ytics offset 0.4,0\nset xlabel offset 0,0.8\nset ylabel offset "
       "0.6,0\n"
-      "set clip two\nset errorbars 0.6\n"
+      "set clip two\nset errorbars 0.6\nset pointintervalbox 0.01\n"
       "set key {} Left reverse samplen 1.6 font \",13\"\n",
       figure.width, figure.height, legends.at(static_cast<int>(figure.legend)));
+  const auto is_named = [](const Series& series) { return !series.label.empty(); };
+  if (std::none_of(figure.series.begin(), figure.series.end(), is_named)) text += "unset key\n";
   if (!figure.heat_map) text += "set grid back linetype 1 linecolor \"#ececec\"\n";
   if (!figure.title.empty())
     text += fmt::format("set title {} offset 0,-0.5\n", quoted(figure.title));
@@ -176,7 +178,7 @@ std::string_view color_of(int color) {
 std::vector<std::string> drawings(const Series& series, int color) {
   const std::string ink = fmt::format("linecolor \"#{}\"", color_of(color));
   const std::string points =
-      fmt::format("pointtype {} pointsize 0.65 {}", point_shapes.at(std::max(color, 0) % 5), ink);
+      fmt::format("pointtype {} pointsize 0.55 {}", point_shapes.at(std::max(color, 0) % 5), ink);
   const std::string line = "using 1:2 with lines " + ink;
   const std::string error = series.error.empty() ? "(0)" : "(valid(3) ? $3 : 0)";
   std::vector<std::string> parts;
@@ -216,6 +218,9 @@ std::string drawing_script(const Figure& figure) {
   const Layout layout = lay_out(figure);
   std::string script = frame_settings(figure) + scale_settings("x", layout.x) +
                        scale_settings("y", layout.y) + reference_lines(figure, layout);
+  if (!layout.x.log && layout.x.ticks.empty()) {
+    script += fmt::format("set xtics {:g}\n", tick_step(layout.x, figure.width));
+  }
   std::vector<std::string> clauses;
   std::size_t row = figure.heat_map ? figure.heat_map->values.size() : 0;
   if (row > 0) clauses.push_back(heat_map_clause(figure, layout.color, script));

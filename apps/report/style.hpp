@@ -24,7 +24,7 @@ nav .h2 { padding-top: .4rem; font-weight: 600; break-after: avoid; }
 nav .h3 { padding-left: 1rem; }
 math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", "DejaVu Math TeX Gyre", math;
   font-size: 1.04em; }
-.equations { display: flex; flex-wrap: wrap; gap: .7rem 3rem; align-items: center;
+.equations { display: flex; flex-wrap: wrap; gap: .7rem 3rem; align-items: baseline;
   justify-content: safe center; margin: 1rem 0; padding: .3rem 0; overflow: auto hidden; }
 .equations math { flex: none; }
 .note, .highlight { margin: 1rem 0; padding: .6rem .95rem; border-left: 4px solid #aab4c0;
@@ -32,10 +32,11 @@ math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", "DejaV
 .note { break-after: avoid; }
 .highlight { border-color: var(--accent); background: #edf5fb; }
 figure { margin: 1.5rem 0; break-inside: avoid; }
-figcaption { margin: .4rem 0; color: var(--soft); font-size: .88rem; }
+figcaption { width: fit-content; margin: .4rem auto; color: var(--soft); font-size: .88rem; }
 figcaption b { color: var(--ink); }
-.panels { display: flex; flex-wrap: wrap; gap: .6rem 1rem; justify-content: center; }
-.panel { min-width: 0; }
+.panels { --shrink: .75; display: grid; gap: .6rem 1rem; justify-items: center;
+  grid-template-columns: repeat(auto-fit, minmax(min(100%, var(--shrink) * var(--width)), 1fr)); }
+.panel { width: 100%; }
 .panel svg { display: block; width: 100%; height: auto; }
 .panel text { font-family: Arial, Helvetica, "Liberation Sans", sans-serif; }
 .panel image { image-rendering: pixelated; }
@@ -52,7 +53,9 @@ code, pre { font-family: ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", mono
 code { font-size: .88em; }
 .code { margin: 1rem 0; color: var(--soft); font-size: .8rem; break-inside: avoid; }
 pre { margin: .15rem 0 0; padding: .55rem .8rem; border: 1px solid var(--rule); border-radius: 4px;
-  color: var(--ink); background: #fafbfc; white-space: pre-wrap; }
+  color: var(--ink); background: #fafbfc; overflow-x: auto; }
+details.code { margin-top: -.7rem; }
+summary { cursor: pointer; }
 @media (max-width: 36rem) {
   body { padding-top: 1.4rem; font-size: .95rem; }
   h1 { font-size: 1.6rem; }
@@ -62,7 +65,10 @@ pre { margin: .15rem 0 0; padding: .55rem .8rem; border: 1px solid var(--rule); 
   html { font-size: 10pt; }
   body { max-width: none; padding: 0; }
   .files { display: none; }
+  .panels { --shrink: .55; }
   .panel { zoom: .75; }
+  pre { white-space: pre-wrap; }
+  details:not([open]) { display: none; }
 }
 )css";
 

@@ -73,7 +73,9 @@ Text fill_spans(std::string_view markup, Values& values) {
 
 Text::Text(std::string_view literal) : plain_(one_line(literal)) { html_ = escaped(plain_); }
 
-Text::Text(double number) : Text(numeral(fmt::format("{:g}", number))) {}
+Text::Text(double number)
+    : Text(numeral(number == std::round(number) ? fmt::format("{:.15g}", number)
+                                                : fmt::format("{:g}", number))) {}
 
 Text Text::formatted(std::string html, std::string plain) {
   Text text;
@@ -118,8 +120,12 @@ Text with_error(std::optional<double> mean, std::optional<double> error) {
     return Text(*mean);
   }
   // From 0.0995 on, an error is printed as 0.10.
-  const int decimals = std::max(0, 1 - static_cast<int>(std::floor(std::log10(*error / 0.995))));
-  return fixed(mean, decimals) + Text::formatted("&nbsp;±&nbsp;", " ± ") + fixed(error, decimals);
+  const int decimals = 1 - static_cast<int>(std::floor(std::log10(*error / 0.995)));
+  const double unit = std::pow(10.0, -decimals);
+  const auto rounded = [&](double value) {
+    return decimals >= 0 ? fixed(value, decimals) : fixed(unit * std::round(value / unit), 0);
+  };
+  return rounded(*mean) + Text::formatted("&nbsp;±&nbsp;", " ± ") + rounded(*error);
 }
 
 std::string one_line(std::string_view text) {

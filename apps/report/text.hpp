@@ -18,7 +18,7 @@ class Text {
   Text(const std::string& literal) : Text(std::string_view(literal)) {}
   Text(const char* literal) : Text(std::string_view(literal)) {}
 
-  /// Up to six significant digits.
+  /// A whole number in full, and any other to six significant digits.
   explicit Text(double number);
   explicit Text(std::integral auto number) : Text(std::to_string(number)) {}
 

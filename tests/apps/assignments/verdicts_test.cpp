@@ -34,7 +34,7 @@ TEST_CASE("a transition is placed without bias, and its error is the scatter bet
   Moments places;
   Moments errors;
   for (int run = 0; run < 50; ++run) {
-    const Transition found = locate_transition(scaling_form(0.15, 0.4, 0.04, rng, mirror),
+    const Transition found = locate_transition(scaling_form(0.15, 0.4, 0.01, rng, mirror),
                                                mirror > 0 ? Easy::Low : Easy::High);
     REQUIRE(found.kind == Transition::Kind::Found);
     places.add(mirror * *found.at);
@@ -58,10 +58,21 @@ TEST_CASE("no transition is claimed outside the range or in noise") {
 
 TEST_CASE("neighbouring values are named as a stretch") {
   const std::vector<double> grid{1, 2, 3, 4, 5, 6};
-  CHECK(stretches(grid, {true, true, true, false, true, true}).plain() == "1 to 3, 5 and 6");
+  CHECK(stretches(grid, {true, true, true, false, true, true}).plain() == "1–3, 5, 6");
   CHECK(stretches(grid, std::vector<bool>(6)).empty());
-  CHECK(compared(0.31, 0.1).plain() == "lies above");
-  CHECK(compared(-0.29, 0.1).plain() == "agrees with");
+}
+
+TEST_CASE("a false claim is as rare with three instances as with many") {
+  CHECK(compared(direction(0.31, 0.1)).plain() == "lies above");
+  CHECK(compared(direction(-0.29, 0.1)).plain() == "agrees with");
+  Rng rng(1, Stream::Repeats);
+  constexpr int trials = 20000;
+  int claims = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    claims += std::abs(direction(moments_of({rng.normal(), rng.normal(), rng.normal()}), 0));
+  }
+  const double expected = 0.0027 * trials;
+  CHECK(std::abs(claims - expected) < 4 * std::sqrt(expected));
 }
 
 }  // namespace

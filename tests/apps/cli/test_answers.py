@@ -73,20 +73,24 @@ def test_the_other_commands_repeat_the_runs(cli):
     results = {}
     for question, answer in answers.items():
         for command in answer["commands"][1:]:
-            if not command.startswith("planted sweep"):
-                results[question] = cli.json(*words_of(command))
+            words = words_of(command)
+            results[words[0], question] = cli.json(*words)
 
-    assert results["2.2"]["mse"] == measured(answers["2.2"], "example_mse_aligned")[0]["value"]
-    assert results["2"]["eigenvalue"] == measured(answers["2"], "example_eigenvalue")[0]["value"]
-    assert results["4"]["overlap"] == measured(answers["4"], "example_overlap")[0]["value"]
+    assert (
+        results["infer", "2.2"]["mse"]
+        == measured(answers["2.2"], "example_mse_aligned")[0]["value"]
+    )
+    assert (
+        results["infer", "2"]["eigenvalue"]
+        == measured(answers["2"], "example_eigenvalue")[0]["value"]
+    )
+    assert results["infer", "4"]["overlap"] == measured(answers["4"], "example_overlap")[0]["value"]
     saved = cli.json("infer", words_of(answers["1"]["commands"][1])[-1], "-m", "pca")
     assert saved["edges"] == measured(answers["1"], "edges")[0]["value"]
 
 
 @pytest.mark.parametrize(("question", "varied"), [("1.3", "delta"), ("5", "rho"), ("6", "c")])
 def test_a_sweep_command_gives_the_points_of_the_figure(cli, question, varied):
-    if "sweep" not in cli.run("--help").stdout.split():
-        pytest.skip("this build has no sweep command")
     (answer,) = cli.json("answers", *SMALL, f"questions={question}")["answers"]
     words = words_of(answer["commands"][1])
     cli.run(*words)
@@ -106,7 +110,7 @@ def test_a_sweep_command_gives_the_points_of_the_figure(cli, question, varied):
 
 
 def test_the_spectral_overlap_and_its_transition_match_the_closed_form(cli):
-    answer = one_answer(cli, "questions=1.3 cards-sizes=60,300 deltas=0.2:2:7 repeats=16")
+    answer = one_answer(cli, "questions=1.3 cards-sizes=60,300 deltas=0.2:2:7 repeats=80")
     (point,) = measured(answer, "overlap", n=300, delta=0.5)
     assert point["theory"] == pytest.approx(math.erf(math.sqrt(0.5)))
     assert abs(point["value"] - point["theory"]) < 4 * point["error"]
@@ -144,11 +148,11 @@ QUICK_EDGES = "repeats=12 chains=2 burn-in=80 sweeps=40"
         ("questions=1.3 cards-sizes=50 deltas=0.5,2", "One size alone"),
         ("questions=2.3 chain-repeats=20 steps=200 burn-in-steps=100", "have not clearly met"),
         ("questions=2.3 chain-repeats=20 delta=0.2 steps=4000 burn-in-steps=10", "too little"),
-        ("questions=2.3 chain-repeats=20 delta=0.2 steps=4000", "therefore enough"),
+        ("questions=2.3 chain-repeats=20 delta=0.2 steps=4000", "steps is enough"),
         (f"questions=5 sizes=100,600 rhos=0.03,0.06 {QUICK_EDGES}", "holds up as the size grows"),
         ("questions=5 sizes=300 rhos=0.1 repeats=2 burn-in=0 sweeps=4", "had not met"),
         (f"questions=6 sizes=300 degrees=60 {QUICK_EDGES}", "cannot be told from PCA at c = 60"),
-        (f"questions=6 sizes=1000 rho=0.1 degrees=4 {QUICK_EDGES}", "beats PCA at c = 4"),
+        ("questions=6 sizes=1000 rho=0.1 degrees=4 repeats=12", "beats PCA at c = 4"),
     ],
 )
 def test_conclusions_follow_the_numbers(cli, words, claim):

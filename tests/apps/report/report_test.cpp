@@ -51,6 +51,7 @@ Figure heat_map(std::size_t columns, std::size_t rows) {
 TEST_CASE("a mean is rounded to its error") {
   CHECK(with_error(0.73412, 0.0112).plain() == "0.734 ± 0.011");
   CHECK(with_error(-1234.56, 78.9).plain() == "-1235 ± 79");
+  CHECK(with_error(5794, 576).plain() == "5790 ± 580");
   CHECK(with_error(0.5, 0.0999).plain() == "0.50 ± 0.10");
   CHECK(with_error(-0.0001, 0.2).plain() == "0.00 ± 0.20");
   CHECK(with_error(0.25, 0).plain() == "0.25");

@@ -7,6 +7,7 @@ set(package ${CMAKE_INSTALL_LIBDIR}/cmake/planted)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(planted_cli PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+set_target_properties(planted planted_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS planted_cli)
 
 # The second folder lets a plugin include samplers/kernels/… as the built-in samplers do.

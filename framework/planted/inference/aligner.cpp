@@ -33,7 +33,7 @@ Aligner::Aligner(const StateBlock& layout, int chains, int states, Symmetry symm
       agreements_(chains) {
   if (layout.bits == 1) {
     packed_ = PackedLayout(layout);
-    pack_reference();
+    packed_references_.push_back(pack(*reference_));
     return;
   }
   Relabeling identity(states);
@@ -41,59 +41,106 @@ Aligner::Aligner(const StateBlock& layout, int chains, int states, Symmetry symm
   relabelings_.assign(chains, identity);
   gain_.resize(symmetry == Symmetry::None ? 1 : static_cast<std::size_t>(states) * states);
   confusion_.resize(gain_.size() * chains);
+  if (!StatePlane::pays(layout, symmetry == Symmetry::None ? 2 * states : states * (states - 1)))
+    return;
+  packed_ = PackedLayout(layout);
+  plane_.emplace(layout);
+  const std::size_t positions = reference_->labels.size();
+  Reference part{Labels(positions), std::vector<std::uint8_t>(positions)};
+  for (int label = 0; label < states; ++label) {
+    std::ranges::transform(
+        reference_->labels, reference_->weights, part.weights.begin(),
+        [&](State own, std::uint8_t weight) { return own == label ? weight : 0; });
+    packed_references_.push_back(pack(part));
+  }
 }
 
-void Aligner::pack_reference() {
-  packed_labels_.resize(packed_.padded_bytes);
-  packed_weights_.resize(packed_.cells());
-  std::uint8_t* labels = packed_labels_.data();
-  std::uint8_t* weights = packed_weights_.data();
-  switch (packed_.per_position) {
-    case 1:
-      return repeat_bytes<std::uint8_t>(*reference_, labels, weights);
-    case 2:
-      return repeat_bytes<std::uint16_t>(*reference_, labels, weights);
-    case 4:
-      return repeat_bytes<std::uint32_t>(*reference_, labels, weights);
-    case 8:
-      return repeat_bytes<std::uint64_t>(*reference_, labels, weights);
-    default:
-      const PackedLayout layout = packed_;
-      const std::span<const State> plain_labels = reference_->labels;
-      const std::uint8_t* plain_weights = reference_->weights.data();
-      for (std::size_t k = 0; k < plain_labels.size(); ++k) {
-        labels[k / 8] |= plain_labels[k] << (k % 8);
-        weights[layout.cell(k)] = plain_weights[k];
-      }
+Aligner::PackedReference Aligner::pack(const Reference& reference) const {
+  PackedReference packed{
+      Buffer<std::uint8_t>(packed_.padded_bytes), Buffer<std::uint8_t>(packed_.cells()),
+      std::reduce(reference.weights.begin(), reference.weights.end(), std::uint64_t{0})};
+  std::uint8_t* labels = packed.labels.data();
+  std::uint8_t* weights = packed.weights.data();
+  if (packed_.per_position == 1) repeat_bytes<std::uint8_t>(reference, labels, weights);
+  if (packed_.per_position == 2) repeat_bytes<std::uint16_t>(reference, labels, weights);
+  if (packed_.per_position == 4) repeat_bytes<std::uint32_t>(reference, labels, weights);
+  if (packed_.per_position == 8) repeat_bytes<std::uint64_t>(reference, labels, weights);
+  if (packed_.per_position == 0) {
+    const PackedLayout layout = packed_;
+    const std::span<const State> plain_labels = reference.labels;
+    const std::uint8_t* plain_weights = reference.weights.data();
+    for (std::size_t k = 0; k < plain_labels.size(); ++k) {
+      labels[k / 8] |= plain_labels[k] << (k % 8);
+      weights[layout.cell(k)] = plain_weights[k];
+    }
   }
+  return packed;
 }
 
 void Aligner::align(const StateBlock& block) {
-  if (block.bits == 1) {
-    align_packed(block);
+  if (block.bits == 1) return align_packed(block);
+  if (plane_) {
+    count_planes(block);
   } else if (block.bits == 8) {
-    align_labels<std::uint8_t>(block);
+    count_labels<std::uint8_t>(block);
   } else {
-    align_labels<State>(block);
+    count_labels<State>(block);
+  }
+  const std::size_t cells = gain_.size();
+  for (int chain = 0; chain < chains_; ++chain) {
+    std::copy_n(&confusion_[chain * cells], cells, gain_.begin());
+    const double agreeing =
+        cells == 1 ? gain_[0] : best_relabeling(symmetry_, states_, gain_, relabelings_[chain]);
+    agreements_[chain] = agreeing / total_weight_;
   }
 }
 
+BitSums Aligner::differences(std::span<const std::uint8_t> bits, const PackedReference& reference, int lanes) const {
+  BitSums sums = sum_weighted_differences(bits, reference.labels.data(), reference.weights.data(), packed_.plane);
+  for (int half = static_cast<int>(sums.size()) / 2; half >= lanes; half /= 2) {
+    for (int bit = 0; bit < half; ++bit) sums[bit] += sums[bit + half];
+  }
+  return sums;
+}
+
 void Aligner::align_packed(const StateBlock& block) {
-  const BitSums sums = sum_weighted_differences(packed_.view(block), packed_labels_.data(),
-                                                packed_weights_.data(), packed_.plane);
+  const auto against = differences(packed_.view(block), packed_references_[0], block.lanes);
   flipped_ = 0;
   for (int chain = 0; chain < chains_; ++chain) {
-    std::uint64_t against = 0;
-    for (std::size_t bit = chain; bit < sums.size(); bit += block.lanes) against += sums[bit];
-    const auto disagreeing = static_cast<double>(against);
+    const auto disagreeing = static_cast<double>(against[chain]);
     const bool flip = symmetry_ != Symmetry::None && 2 * disagreeing > total_weight_;
     agreements_[chain] = (flip ? disagreeing : total_weight_ - disagreeing) / total_weight_;
     flipped_ |= std::uint64_t{flip} << chain;
   }
 }
 
+// Under a symmetry, state 0 needs no plane: it has the weight that the others leave.
+void Aligner::count_planes(const StateBlock& block) {
+  const std::size_t cells = gain_.size();
+  const bool whole = cells > 1;
+  std::ranges::fill(confusion_, 0);
+  for (int chain = 0; whole && chain < chains_; ++chain) {
+    for (int label = 0; label < states_; ++label) {
+      confusion_[(chain * cells) + label] = packed_references_[label].total_weight;
+    }
+  }
+  for (int state = whole ? 1 : 0; state < states_; ++state) {
+    StatePlane::Wanted wanted;
+    wanted.fill(state);
+    const auto bits = plane_->select(block, wanted);
+    for (int label = whole ? 0 : state; label < (whole ? states_ : state + 1); ++label) {
+      const auto weights = differences(bits, packed_references_[label], block.lanes);
+      for (int chain = 0; chain < chains_; ++chain) {
+        std::uint32_t* counts = &confusion_[chain * cells];
+        counts[whole ? (state * states_) + label : 0] += weights[chain];
+        if (whole) counts[label] -= weights[chain];
+      }
+    }
+  }
+}
+
 template <class Entry>
-void Aligner::align_labels(const StateBlock& block) {
+void Aligner::count_labels(const StateBlock& block) {
   const Labels& labels = reference_->labels;
   const std::size_t cells = gain_.size();
   const std::size_t chains = chains_;
@@ -110,12 +157,6 @@ void Aligner::align_labels(const StateBlock& block) {
         confusion_[(chain * cells) + (entries[chain] * states) + label] += weight;
       }
     }
-  }
-  for (std::size_t chain = 0; chain < chains; ++chain) {
-    std::copy_n(&confusion_[chain * cells], cells, gain_.begin());
-    const double agreeing =
-        cells == 1 ? gain_[0] : best_relabeling(symmetry_, states_, gain_, relabelings_[chain]);
-    agreements_[chain] = agreeing / total_weight_;
   }
 }
 

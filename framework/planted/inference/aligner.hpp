@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "planted/inference/packed_layout.hpp"
 #include "planted/inference/relabeling.hpp"
+#include "planted/inference/state_plane.hpp"
 
 namespace planted {
 
@@ -36,10 +37,19 @@ class Aligner {
   [[nodiscard]] const Relabeling& relabeling(int chain) const { return relabelings_[chain]; }
 
  private:
-  void pack_reference();
+  struct PackedReference {
+    Buffer<std::uint8_t> labels;
+    Buffer<std::uint8_t> weights;
+    std::uint64_t total_weight = 0;
+  };
+
+  [[nodiscard]] PackedReference pack(const Reference& reference) const;
+  /// Per chain, the weight of the positions whose bit is not the reference's.
+  [[nodiscard]] BitSums differences(std::span<const std::uint8_t> bits, const PackedReference& reference, int lanes) const;
   void align_packed(const StateBlock& block);
+  void count_planes(const StateBlock& block);
   template <class Entry>
-  void align_labels(const StateBlock& block);
+  void count_labels(const StateBlock& block);
 
   int chains_;
   int states_;
@@ -48,8 +58,9 @@ class Aligner {
   double total_weight_;
 
   PackedLayout packed_;
-  Buffer<std::uint8_t> packed_labels_;
-  Buffer<std::uint8_t> packed_weights_;
+  /// For packed blocks, the reference. With `plane_`, one per label, with only its weights.
+  std::vector<PackedReference> packed_references_;
+  std::optional<StatePlane> plane_;
   std::vector<std::uint32_t> confusion_;
   std::vector<double> gain_;
 

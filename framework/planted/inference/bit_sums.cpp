@@ -113,6 +113,22 @@ void set_bits(std::span<const std::uint8_t> bits, std::uint64_t flip, std::uint6
   });
 }
 
+void equal_bits(std::span<const std::uint8_t> bytes, const std::uint8_t* pattern,
+                std::uint8_t* bits) {
+  const Bytes d;
+  in_chunks(bytes, [&](const std::uint8_t* data, std::size_t offset, std::size_t size) HWY_ATTR {
+    for (std::size_t k = 0; k < size; k += hn::Lanes(d)) {
+      const auto equal = hn::Eq(hn::LoadU(d, data + k), hn::LoadU(d, pattern + (k % bit_chunk)));
+      std::uint8_t* byte = bits + ((offset + k) / 8);
+      if constexpr (hn::MaxLanes(d) >= 8) {
+        hn::StoreMaskBits(d, equal, byte);
+      } else {
+        *byte = (k % 8 == 0 ? 0 : *byte) | (hn::CountTrue(d, equal) << (k % 8));
+      }
+    }
+  });
+}
+
 }  // namespace planted::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -121,6 +137,12 @@ namespace planted {
 
 HWY_EXPORT(weighted_differences);
 HWY_EXPORT(set_bits);
+HWY_EXPORT(equal_bits);
+
+void pack_equal(std::span<const std::uint8_t> bytes, const std::uint8_t* pattern,
+                std::uint8_t* bits) {
+  HWY_DYNAMIC_DISPATCH(equal_bits)(bytes, pattern, bits);
+}
 
 // Larger blocks are cut into pieces of this many bytes, which threads can share.
 constexpr std::size_t piece = 16384;

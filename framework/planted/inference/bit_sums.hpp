@@ -1,6 +1,6 @@
 #pragma once
 
-// Vector sums over the bit-packed states of a StateBlock. Both work a byte at a time, on chunks
+// Vector sums over the bit-packed states of a StateBlock. They work a byte at a time, on chunks
 // of bit_chunk bytes; all arrays but `bits` are padded to whole chunks.
 
 #include <array>
@@ -25,5 +25,9 @@ BitSums sum_weighted_differences(std::span<const std::uint8_t> bits, const std::
 /// bytes, to counters[b × plane + k]. With plane = 0 a byte's bits share one counter.
 void add_set_bits(std::span<const std::uint8_t> bits, std::uint64_t flip, std::uint64_t mask,
                   std::size_t plane, std::uint8_t* counters);
+
+/// Sets bit k of `bits` to whether bytes[k] equals pattern[k mod bit_chunk].
+void pack_equal(std::span<const std::uint8_t> bytes, const std::uint8_t* pattern,
+                std::uint8_t* bits);
 
 }  // namespace planted

@@ -17,11 +17,12 @@ std::uint64_t repeated(std::uint64_t bits, int lanes) {
 }
 
 template <std::size_t Width>
-void add_byte_groups(const std::uint8_t* bytes, std::span<std::uint32_t> counts) {
-  for (std::size_t k = 0; k < counts.size(); ++k) {
+void add_byte_groups(const std::uint8_t* bytes, std::span<std::uint32_t> counts,
+                     std::size_t stride) {
+  for (std::size_t k = 0, end = ceil_div(counts.size(), stride); k < end; ++k) {
     std::uint32_t sum = 0;
     for (std::size_t byte = 0; byte < Width; ++byte) sum += bytes[(k * Width) + byte];
-    counts[k] += sum;
+    counts[k * stride] += sum;
   }
 }
 
@@ -29,17 +30,24 @@ void add_byte_groups(const std::uint8_t* bytes, std::span<std::uint32_t> counts)
 
 Tally::Tally(const StateBlock& layout, int states)
     : per_position_(states - 1), counts_(layout.positions * per_position_) {
-  if (layout.bits != 1) return;
+  constexpr int passes_per_plane = 6;
+  if (StatePlane::pays(layout, passes_per_plane * (states - 1))) plane_.emplace(layout);
+  if (layout.bits != 1 && !plane_) return;
   packed_ = PackedLayout(layout);
-  recent_.resize(packed_.cells());
+  recent_.resize(packed_.cells() * per_position_);
 }
 
 void Tally::add(const StateBlock& block, const Aligner& aligner, std::uint64_t counted) {
   samples_ += std::popcount(counted);
-  if (block.bits == 8) return add_labels<std::uint8_t>(block, aligner, counted);
-  if (block.bits == 16) return add_labels<State>(block, aligner, counted);
-  add_set_bits(packed_.view(block), repeated(aligner.flipped(), block.lanes),
-               repeated(counted, block.lanes), packed_.plane, recent_.data());
+  if (plane_) {
+    add_planes(block, aligner, counted);
+  } else if (block.bits == 1) {
+    add_set_bits(packed_.view(block), repeated(aligner.flipped(), block.lanes),
+                 repeated(counted, block.lanes), packed_.plane, recent_.data());
+  } else {
+    return block.bits == 8 ? add_labels<std::uint8_t>(block, aligner, counted)
+                           : add_labels<State>(block, aligner, counted);
+  }
   if (++recent_records_ == 255 / std::min(block.lanes, 8)) flush_recent();
 }
 
@@ -58,14 +66,31 @@ void Tally::add_labels(const StateBlock& block, const Aligner& aligner, std::uin
   }
 }
 
+void Tally::add_planes(const StateBlock& block, const Aligner& aligner, std::uint64_t counted) {
+  for (std::size_t state = 1; state <= per_position_; ++state) {
+    StatePlane::Wanted wanted{};
+    for (std::uint64_t rest = counted; rest != 0; rest &= rest - 1) {
+      const int chain = std::countr_zero(rest);
+      const Relabeling& relabeling = aligner.relabeling(chain);
+      wanted[chain] = std::ranges::find(relabeling, state) - relabeling.begin();
+    }
+    add_set_bits(plane_->select(block, wanted), 0, repeated(counted, block.lanes), packed_.plane,
+                 &recent_[(state - 1) * packed_.cells()]);
+  }
+}
+
 void Tally::flush_recent() {
   if (std::exchange(recent_records_, 0) == 0) return;
-  if (packed_.per_position == 1) add_byte_groups<1>(recent_.data(), counts_);
-  if (packed_.per_position == 2) add_byte_groups<2>(recent_.data(), counts_);
-  if (packed_.per_position == 4) add_byte_groups<4>(recent_.data(), counts_);
-  if (packed_.per_position == 8) add_byte_groups<8>(recent_.data(), counts_);
-  if (packed_.per_position == 0) {
-    for (std::size_t k = 0; k < counts_.size(); ++k) counts_[k] += recent_[packed_.cell(k)];
+  for (std::size_t state = 0; state < per_position_; ++state) {
+    const std::uint8_t* recent = &recent_[state * packed_.cells()];
+    const std::span counts = std::span(counts_).subspan(state);
+    if (packed_.per_position == 1) add_byte_groups<1>(recent, counts, per_position_);
+    if (packed_.per_position == 2) add_byte_groups<2>(recent, counts, per_position_);
+    if (packed_.per_position == 4) add_byte_groups<4>(recent, counts, per_position_);
+    if (packed_.per_position == 8) add_byte_groups<8>(recent, counts, per_position_);
+    if (packed_.per_position != 0) continue;
+    for (std::size_t k = 0; k * per_position_ < counts.size(); ++k)
+      counts[k * per_position_] += recent[packed_.cell(k)];
   }
   std::ranges::fill(recent_, 0);
 }

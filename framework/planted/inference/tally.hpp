@@ -28,6 +28,7 @@ class Tally {
  private:
   template <class Entry>
   void add_labels(const StateBlock& block, const Aligner& aligner, std::uint64_t counted);
+  void add_planes(const StateBlock& block, const Aligner& aligner, std::uint64_t counted);
   void flush_recent();
 
   std::size_t per_position_;  ///< counters; state 0 has none, as it makes up the rest
@@ -35,7 +36,8 @@ class Tally {
   std::uint64_t samples_ = 0;
 
   PackedLayout packed_;
-  Buffer<std::uint8_t> recent_;  ///< byte counters for packed blocks
+  Buffer<std::uint8_t> recent_;  ///< byte counters for packed bits, one state after another
+  std::optional<StatePlane> plane_;
   int recent_records_ = 0;
 };
 

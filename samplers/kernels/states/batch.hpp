@@ -56,7 +56,8 @@ std::size_t vector_lanes();
 /// Sparse graphs: a vector holds one site of several chains.
 Engine chain_lanes_engine();
 
-/// Sparse graphs, whole sweeps: a vector holds a row of sites of one chain.
+/// Sparse graphs: a vector holds sites of one chain. They are rows of the layout, a whole sweep at
+/// a time, or in random order they are drawn from a layout of width 1.
 Engine site_lanes_engine();
 
 /// Dense graphs: a vector holds the coming updates of one chain, whose local sums are cached.

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "samplers/kernels/states/batch.hpp"
+#include "samplers/kernels/states/sites_ahead.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "samplers/kernels/states/chain_lanes.cpp"
-#include <hwy/cache_control.h>
+
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -16,6 +16,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace planted::kernels::states::HWY_NAMESPACE {
 namespace {
+#if HWY_TARGET == HWY_SCALAR
+
+Engine engine() { return {}; }
+
+#else
 
 /// Counts for the vector of chains that begins at `lane`.
 template <int Q>
@@ -27,15 +32,27 @@ HWY_INLINE void count(const Batch& batch, std::size_t site, std::size_t lane, Pe
                           neighbors](std::size_t k) { return states + (neighbors[k] * lanes); };
   if constexpr (Q == 0) {
     const std::size_t used = std::min(width, batch.chains - lane);
-    if (used < static_cast<std::size_t>(counts.size())) {
+    if (used * (weights ? 1 : 3) < static_cast<std::size_t>(counts.size())) {
       return count_by_lane(
           entries, used, [&](std::size_t k, std::size_t chain) { return states_of(k)[chain]; },
           [&](std::size_t k, std::size_t) { return weights ? weights[k] : 1; }, counts);
     }
   }
+  const auto states_at = [&](std::size_t k) HWY_ATTR { return load_states(states_of(k)); };
+  const auto sum_words = [&](Entries part, int first) HWY_ATTR {
+    const WordTag d;
+    auto words = hn::Zero(d);
+    for (std::size_t k = part.begin; k < part.end; ++k) {
+      const auto slot = hn::Sub(hn::BitCast(d, states_at(k)), hn::Set(d, first));
+      const auto own = Q > 0 ? slot : hn::Min(slot, hn::Set(d, Counters<Q>::per_word - 1));
+      const auto one = hn::Set(d, 1) << hn::ShiftLeft<Counters<Q>::log_bits>(own);
+      words = hn::Add(words, Q > 0 ? one : hn::IfThenElseZero(hn::Eq(slot, own), one));
+    }
+    return words;
+  };
+  if (!weights) return count_packed(entries, sum_words, counts);
   count_by_comparing(
-      entries, [&](std::size_t k) HWY_ATTR { return load_states(states_of(k)); },
-      [&](std::size_t k) HWY_ATTR { return weights ? all(weights[k]) : all(1); }, counts);
+      entries, states_at, [&](std::size_t k) HWY_ATTR { return all(weights[k]); }, counts);
 }
 
 template <int Q>
@@ -50,7 +67,7 @@ HWY_INLINE void update_site(Batch& batch, std::size_t site, std::size_t lane, Ve
   update.add_couplings(counts);
 
   const auto total = [&](int a) { return &batch.totals[(a * batch.lanes) + lane]; };
-  const Ints next = update.choose([&](int a) HWY_ATTR { return hn::Load(d, total(a)); });
+  const Ints next = update.choose([&](int a) HWY_ATTR { return hn::Load(d, total(a)); }).next;
   if (batch.form.all_pairs) {
     for (int a = 0; a < counts.size(); ++a) {
       hn::Store(hn::Add(hn::Load(d, total(a)), update.total_change(next, a)), d, total(a));
@@ -59,37 +76,6 @@ HWY_INLINE void update_site(Batch& batch, std::size_t site, std::size_t lane, Ve
   changes.add(lane, update.current, next, counts);
   store_states(next, states);
 }
-
-/// Random sites, drawn early enough for their rows to be fetched in stages.
-class SitesAhead {
- public:
-  explicit SitesAhead(Batch& batch) : batch_(batch), rng_ahead_(batch.site_rng) {
-    for (std::uint32_t& site : sites_) site = draw(rng_ahead_);
-  }
-
-  std::uint32_t next() {
-    const Layout& layout = batch_.layout;
-    const std::uint32_t site = draw(batch_.site_rng);
-    const std::uint32_t far = sites_[now_++ % depth] = draw(rng_ahead_);
-    const std::uint32_t near = sites_[(now_ + (depth / 2)) % depth];
-    hwy::Prefetch(&layout.row_starts[far]);
-    hwy::Prefetch(&batch_.states[far * batch_.lanes]);
-    hwy::Prefetch(layout.neighbors.data() + layout.row_starts[near]);
-    return site;
-  }
-
- private:
-  static constexpr std::size_t depth = 8;
-
-  std::uint32_t draw(Rng& rng) const {
-    return rng.below(static_cast<std::uint32_t>(batch_.layout.positions()));
-  }
-
-  Batch& batch_;
-  Rng rng_ahead_;
-  std::array<std::uint32_t, depth> sites_;
-  std::size_t now_ = 0;
-};
 
 template <int Q>
 void advance_with(Batch& batch, std::size_t first, std::size_t updates) {
@@ -131,6 +117,8 @@ void measure(Batch& batch) {
 }
 
 Engine engine() { return {"states-chain-lanes", measure, advance, measure}; }
+
+#endif
 
 std::size_t lanes() { return width; }
 

@@ -35,6 +35,35 @@ HWY_INLINE void count_by_comparing(Entries entries, StatesAt states_at, WeightsA
   }
 }
 
+using WordTag = hn::RebindToUnsigned<IntTag>;
+
+/// For weights of 1, the counters of several states share a word, so one addition serves them all.
+template <int Q>
+struct Counters {
+  static constexpr int log_bits = Q > 0 && Q <= 4 ? 3 : 2;
+  static constexpr int bits = 1 << log_bits;
+  static constexpr int per_word = 32 / bits;
+  static constexpr std::size_t most = (1 << bits) - 1;
+};
+
+/// sum_words(part, first) counts a part of the entries, in the states from `first` on.
+template <int Q, class SumWords>
+HWY_INLINE void count_packed(Entries entries, SumWords sum_words, PerState<Q>& counts) {
+  using Word = Counters<Q>;
+  counts.clear();
+  for (Entries part = entries; part.begin < entries.end; part.begin = part.end) {
+    part.end = std::min(entries.end, part.begin + (Word::most * entries.step));
+    for (int first = 0; first < counts.size(); first += Word::per_word) {
+      auto words = sum_words(part, first);
+      for (int a = first; a < std::min(counts.size(), first + Word::per_word); ++a) {
+        const auto count = hn::BitCast(IntTag(), hn::And(words, hn::Set(WordTag(), Word::most)));
+        counts[a] = hn::Add(counts[a], hn::ConvertTo(FloatTag(), count));
+        words = hn::ShiftRight<Word::bits>(words);
+      }
+    }
+  }
+}
+
 /// Adds lane by lane, at a cost that does not grow with the number of states.
 template <class StateAt, class WeightAt>
 HWY_INLINE void count_by_lane(Entries entries, std::size_t lanes, StateAt state_at,
@@ -55,7 +84,7 @@ HWY_INLINE void add_edge_sums(const StateForm& form, const PerState<Q>& counts, 
                               double* sums) {
   PerState<Q> scores(form.states);
   scores.clear();
-  add_pair_scores(form.coupling, counts, all(0.5), scores);
+  add_pair_scores(form.coupling, counts.reader(), all(0.5), scores, scores);
   add_lanes(scores.at(states), sums);
 }
 

@@ -18,6 +18,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace planted::kernels::states::HWY_NAMESPACE {
 namespace {
+#if HWY_TARGET == HWY_SCALAR
+
+Engine cached_engine() { return {}; }
+
+#else
 
 /// One chain's part of the cache: its states, then Σ_j weight_ij values[x_j] for a product, or
 /// else the summed weights of the sites in each state.
@@ -66,9 +71,7 @@ class Chain {
       const Floats sum = hn::Mul(scale, read_sums(0));
       for (int a = 0; a < scores.size(); ++a) scores[a] = hn::MulAdd(all(value(a)), sum, scores[a]);
     } else {
-      PerState<Q> counts(scores.size());
-      for (int a = 0; a < scores.size(); ++a) counts[a] = read_sums(a);
-      add_pair_scores(batch_.form.coupling, counts, scale, scores);
+      add_pair_scores(batch_.form.coupling, read_sums, scale, scores, scores);
     }
   }
 
@@ -92,8 +95,7 @@ class Chain {
     const double scale = dense_resolution / batch_.form.unit;
     const Floats plus = all(added * scale);
     const Floats minus = all(removed * scale);
-    // Floats around this one are the integers, and so are the differences of their bit patterns.
-    const Floats rounder = all(0x1.8p23);
+    const Floats rounder = all(integer_rounder);
     for (std::size_t j = 0, end = matrix.stride(); j < end; j += width) {
       const Floats entries = hn::Load(FloatTag(), row + j);
       const Ints change = hn::Sub(hn::BitCast(IntTag(), hn::MulAdd(entries, plus, rounder)),
@@ -108,20 +110,6 @@ class Chain {
   std::int32_t* cache_;
 };
 
-/// The sites of up to one vector of updates.
-struct Sites {
-  HWY_ALIGN std::int32_t of_lane[width] = {};
-  std::size_t count = 0;
-  bool consecutive = true;
-
-  template <class T>
-  HWY_INLINE auto operator()(const T* by_site) const {
-    const hn::Rebind<T, FloatTag> d;
-    if (consecutive) return hn::LoadU(d, by_site + of_lane[0]);
-    return hn::GatherIndex(d, by_site, hn::Load(IntTag(), of_lane));
-  }
-};
-
 template <int Q>
 HWY_INLINE void update_sites(Batch& batch, int index, const Sites& sites, VectorRng& rng) {
   const IntTag d;
@@ -130,7 +118,7 @@ HWY_INLINE void update_sites(Batch& batch, int index, const Sites& sites, Vector
   for (std::size_t done = 0; done < sites.count;) {
     update.begin(sites(chain.states()), sites);
     chain.add_scores(sites, batch.form.coupling.gain, update.scores);
-    const Ints next = update.choose([&](int a) HWY_ATTR { return all(chain.total(a)); });
+    const Ints next = update.choose([&](int a) HWY_ATTR { return all(chain.total(a)); }).next;
     const auto pending = hn::AndNot(hn::FirstN(d, done), hn::FirstN(d, sites.count));
     const auto lane = hn::FindFirstTrue(d, hn::And(pending, hn::Ne(next, update.current)));
     if (lane < 0) return;
@@ -183,6 +171,8 @@ void measure(Batch& batch) {
 }
 
 Engine cached_engine() { return {"states-dense", restart, advance, measure}; }
+
+#endif
 
 }  // namespace
 }  // namespace planted::kernels::states::HWY_NAMESPACE

@@ -38,8 +38,11 @@ std::size_t lanes_for(std::size_t chains) {
   return chains == 1 ? 1 : std::max<std::size_t>(8, std::bit_ceil(chains));
 }
 
-/// A row of sites costs about as much as this many vectors of chains, mostly for its gathers.
-constexpr double row_cost = 3;
+/// A row of sites costs about three vectors of chains, but its chains can run on separate threads.
+constexpr double row_cost = 1.8;
+
+/// In random order, more chains than this are faster side by side in a vector.
+constexpr int most_chains_for_drawn_sites = 2;
 
 bool sites_are_faster(std::size_t n, std::size_t rows, int chains) {
   const std::size_t vectors = n * ceil_div(chains, vector_lanes());
@@ -64,6 +67,11 @@ std::unique_ptr<Kernel> state_kernel(const FactorGraph& graph, const LocalDynami
     // Chains of one batch share the rows that they read, and batches share out the threads.
     const std::size_t batch = std::clamp<std::size_t>(chains / 4, 1, 16);
     return make(dense_engine(), lay_out(*form, order_by_degree(graph), 1), batch, 1);
+  }
+  if (dynamics.order == Order::Random &&
+      (lanes == StateLanes::Sites ||
+       (lanes == StateLanes::Fastest && dynamics.chains <= most_chains_for_drawn_sites))) {
+    return make(site_lanes_engine(), lay_out(*form, order_by_degree(graph), 1), 1, 1);
   }
   if (dynamics.order == Order::Sweep && !dynamics.single_steps && lanes != StateLanes::Chains) {
     const auto worthwhile = [&](std::size_t positions) {

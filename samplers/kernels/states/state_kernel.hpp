@@ -6,7 +6,7 @@
 
 namespace planted::kernels {
 
-/// What the lanes of a vector hold on a sparse graph. Sites need whole sweeps in a fixed order.
+/// What the lanes of a vector hold on a sparse graph. In a fixed order, sites need whole sweeps.
 enum class StateLanes : std::uint8_t { Fastest, Chains, Sites };
 
 /// Vector code for up to 255 states, where all edges share one table that is finite or a Potts

@@ -84,6 +84,7 @@ void for_each_kernel(const FactorGraph& graph, int chains, const KernelCheck& ch
   for_each_instruction_set([&] {
     for (const Rule rule : {Rule::HeatBath, Rule::Metropolis}) {
       for (const auto& [order, lanes] : {std::pair(Order::Random, StateLanes::Chains),
+                                         {Order::Random, StateLanes::Sites},
                                          {Order::Sweep, StateLanes::Chains},
                                          {Order::Sweep, StateLanes::Sites}}) {
         if (lanes == StateLanes::Sites && graph.structure().complete) continue;
@@ -151,10 +152,11 @@ TEST_CASE("the test of the distribution notices a wrong all-pairs term") {
   });
 }
 
-// Updating a full row at once would make the size of a group swing ever wider.
+// Updating a full row at once would make the size of a group swing ever wider. Under the weak
+// repulsion, most rows need no second round.
 TEST_CASE("full rows of sites feel each other through the all-pairs term") {
-  constexpr int n = 37;
-  constexpr double repulsion = 0.3;
+  const int n = GENERATE(37, 150);
+  const double repulsion = n == 37 ? 0.3 : 0.004;
   const FactorGraph graph = GraphBuilder(n, 2).all_pairs(Table::potts(2, 0, repulsion)).build();
   std::vector<double> law(n + 1);
   for (int k = 0; k <= n; ++k) {
@@ -164,7 +166,7 @@ TEST_CASE("full rows of sites feel each other through the all-pairs term") {
   for (double& probability : law) probability /= total;
   for_each_kernel(graph, 8, [&](const Kernel& kernel, const LocalDynamics&) {
     std::vector<double> counts(n + 1);
-    for_each_sample(graph, kernel, {.samples = 2000, .gap = 3},
+    for_each_sample(graph, kernel, {.samples = 2000, .gap = 5},
                     [&](const auto& states, const auto&) {
                       for (const Labels& state : states)
                         ++counts[std::reduce(state.begin(), state.end())];
@@ -177,6 +179,9 @@ TEST_CASE("energies are those of the states, on graphs of many rows") {
   const FactorGraph graph =
       make(GENERATE(Recipe{150, 4, Kind::Potts, Weights::Equal, Kind::Potts, false, 0.05},
                     Recipe{150, 12, Kind::Potts, Weights::Signs, Kind::Potts, true, 0.05},
+                    Recipe{400, 2, Kind::Potts, Weights::Equal, Kind::Potts, false, 0.8},
+                    Recipe{70, 14, Kind::Potts, Weights::Equal, {}, false, 0.6},
+                    Recipe{70, 21, Kind::Potts, Weights::Equal, Kind::Potts, false, 0.3},
                     Recipe{70, 9, Kind::Differ, Weights::Equal, Kind::Potts, false, 0.05},
                     Recipe{70, 3, Kind::Agree, Weights::Equal, {}, false, 0.1},
                     Recipe{70, 3, Kind::General, Weights::Real, Kind::Product, true, 0.1},

@@ -33,10 +33,10 @@ std::size_t instance_count(const FactorGraph& graph) {
 std::vector<Term> terms_of(const FactorGraph& graph) {
   using enum Term::Kind;
   std::vector<Term> terms = {{Energy}, {Couplings}};
-  if (graph.structure().has_fields) terms.push_back({Fields});
-  if (graph.all_pairs()) terms.push_back({AllPairs});
   constexpr int most_states = 8;
   for (int a = 0; a < std::min(graph.max_states(), most_states); ++a) terms.push_back({State, a});
+  if (graph.structure().has_fields) terms.push_back({Fields});
+  if (graph.all_pairs()) terms.push_back({AllPairs});
   terms.push_back({GroupSizes});
   return terms;
 }
@@ -80,7 +80,7 @@ std::string explain(Term term, double amount) {
   }
   return fmt::format(
       "state {} is {} in the truth than the posterior expects (log odds {:+.2f}); is a "
-      "prior or an all-pairs term missing?",
+      "prior or an all-pairs term missing or wrong?",
       term.state, amount > 0 ? "commoner" : "rarer", amount);
 }
 

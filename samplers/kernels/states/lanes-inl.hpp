@@ -1,0 +1,152 @@
+// The vectors of the q-state engines. Included once per Highway target.
+#if defined(PLANTED_STATES_LANES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef PLANTED_STATES_LANES_INL
+#undef PLANTED_STATES_LANES_INL
+#else
+#define PLANTED_STATES_LANES_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <type_traits>
+
+#include "samplers/kernels/states/batch.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace planted::kernels::states::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using FloatTag = hn::CappedTag<float, max_lanes>;
+using IntTag = hn::RebindToSigned<FloatTag>;
+using ByteTag = hn::Rebind<std::uint8_t, FloatTag>;
+using Floats = hn::Vec<FloatTag>;
+using Ints = hn::Vec<IntTag>;
+using Mask = hn::Mask<FloatTag>;
+
+inline constexpr std::size_t width = hn::MaxLanes(FloatTag());
+
+/// The floats around this one are the integers, which their low bits hold as well.
+inline constexpr double integer_rounder = 0x1.8p23;
+
+HWY_INLINE Floats all(double value) { return hn::Set(FloatTag(), static_cast<float>(value)); }
+
+HWY_INLINE Mask is_state(Ints states, int a) {
+  return hn::RebindMask(FloatTag(), hn::Eq(states, hn::Set(IntTag(), a)));
+}
+
+HWY_INLINE Ints load_states(const std::uint8_t* bytes) {
+  return hn::PromoteTo(IntTag(), hn::LoadU(ByteTag(), bytes));
+}
+
+HWY_INLINE void store_states(Ints states, std::uint8_t* bytes) {
+  hn::StoreU(hn::U8FromU32(hn::BitCast(hn::RebindToUnsigned<IntTag>(), states)), ByteTag(), bytes);
+}
+
+HWY_INLINE void add_lanes(Floats values, double* sums) {
+  HWY_ALIGN float lanes[width];
+  hn::Store(values, FloatTag(), lanes);
+  for (std::size_t lane = 0; lane < width; ++lane) sums[lane] += lanes[lane];
+}
+
+/// One vector per state. Q is their number, which keeps them in registers, or 0 for any number.
+template <int Q>
+class PerState {
+ public:
+  explicit PerState(int states) : states_(states) {}
+  PerState(const PerState&) = delete;
+  PerState& operator=(const PerState&) = delete;
+
+  [[nodiscard]] int size() const { return Q > 0 ? Q : std::max(states_, 2); }
+  HWY_INLINE Floats& operator[](int a) { return values_[a]; }
+  HWY_INLINE const Floats& operator[](int a) const { return values_[a]; }
+
+  /// For passing the entries as a function of the state.
+  [[nodiscard]] HWY_INLINE auto reader() const {
+    return [this](int a) HWY_ATTR { return values_[a]; };
+  }
+
+  HWY_INLINE void clear() {
+    for (int a = 0; a < size(); ++a) values_[a] = all(0);
+  }
+
+  /// Each lane's entry for its own state.
+  [[nodiscard]] HWY_INLINE Floats at(Ints states) const {
+    if (constexpr int gather_cost = 12; size() > gather_cost) {
+      const IntTag d;
+      const Ints rows = hn::Mul(hn::Min(states, hn::Set(d, size() - 1)), hn::Set(d, width));
+      return hn::GatherIndex(FloatTag(), reinterpret_cast<const float*>(values_),
+                             hn::Add(rows, hn::Iota(d, 0)));
+    }
+    Floats picked = values_[0];
+    for (int a = 1; a < size(); ++a)
+      picked = hn::IfThenElse(is_state(states, a), values_[a], picked);
+    return picked;
+  }
+
+  /// As size() rows of `width` floats, with one more for the padding state if Q is 0.
+  float* floats() { return reinterpret_cast<float*>(values_); }
+
+ private:
+  Floats values_[Q > 0 ? Q : max_states + 1];
+  int states_;
+};
+
+/// Calls run(Q), with Q a constant: the number of states if it is a common one, otherwise 0.
+template <class Run>
+HWY_INLINE void with_state_count(int states, Run run) {
+  switch (states) {
+    case 2:
+      return run(std::integral_constant<int, 2>());
+    case 3:
+      return run(std::integral_constant<int, 3>());
+    case 4:
+      return run(std::integral_constant<int, 4>());
+    case 5:
+      return run(std::integral_constant<int, 5>());
+    default:
+      return run(std::integral_constant<int, 0>());
+  }
+}
+
+/// scores[a] = start[a] + factor × Σ_b shape(a, b) sums(b).
+template <int Q, class Sums>
+HWY_INLINE void add_pair_scores(const PairForm& form, Sums sums, Floats factor,
+                                const PerState<Q>& start, PerState<Q>& scores) {
+  const int q = scores.size();
+  if (form.shape == PairForm::Shape::Potts) {
+    for (int a = 0; a < q; ++a) scores[a] = hn::MulAdd(factor, sums(a), start[a]);
+    return;
+  }
+  const bool product = form.shape == PairForm::Shape::Product;
+  Floats sum = all(0);
+  for (int a = 0; a < q; ++a) {
+    const float* row = form.values.data() + (product ? 0 : a * q);
+    if (a == 0 || !product) {
+      sum = all(0);
+      for (int b = 0; b < q; ++b) sum = hn::MulAdd(all(row[b]), sums(b), sum);
+      sum = hn::Mul(sum, factor);
+    }
+    scores[a] = hn::MulAdd(all(product ? row[a] : 1), sum, start[a]);
+  }
+}
+
+/// The sites of up to one vector of updates. Calling it on an array picks their entries.
+struct Sites {
+  HWY_ALIGN std::int32_t of_lane[width] = {};
+  std::size_t count = 0;
+  bool consecutive = true;
+
+  template <class T>
+  HWY_INLINE auto operator()(const T* by_site) const {
+    const hn::Rebind<T, FloatTag> d;
+    if (consecutive) return hn::LoadU(d, by_site + of_lane[0]);
+    return hn::GatherIndex(d, by_site, hn::Load(IntTag(), of_lane));
+  }
+};
+
+}  // namespace planted::kernels::states::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

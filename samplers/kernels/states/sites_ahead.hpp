@@ -1,0 +1,44 @@
+#pragma once
+
+#include <hwy/cache_control.h>
+
+#include <array>
+
+#include "samplers/kernels/states/batch.hpp"
+
+namespace planted::kernels::states {
+
+/// Random sites, drawn early enough for their rows to be fetched in stages.
+class SitesAhead {
+ public:
+  explicit SitesAhead(Batch& batch) : batch_(batch), rng_ahead_(batch.site_rng) {
+    for (std::uint32_t& site : sites_) site = draw(rng_ahead_);
+  }
+
+  [[nodiscard]] std::uint32_t peek() const { return sites_[now_ % depth]; }
+
+  std::uint32_t next() {
+    const Layout& layout = batch_.layout;
+    const std::uint32_t site = draw(batch_.site_rng);
+    const std::uint32_t far = sites_[now_++ % depth] = draw(rng_ahead_);
+    const std::uint32_t near = sites_[(now_ + (depth / 2)) % depth];
+    hwy::Prefetch(&layout.row_starts[far]);
+    hwy::Prefetch(&batch_.states[far * batch_.lanes]);
+    hwy::Prefetch(layout.neighbors.data() + layout.row_starts[near]);
+    return site;
+  }
+
+ private:
+  static constexpr std::size_t depth = 8;
+
+  std::uint32_t draw(Rng& rng) const {
+    return rng.below(static_cast<std::uint32_t>(batch_.layout.positions()));
+  }
+
+  Batch& batch_;
+  Rng rng_ahead_;
+  std::array<std::uint32_t, depth> sites_;
+  std::size_t now_ = 0;
+};
+
+}  // namespace planted::kernels::states

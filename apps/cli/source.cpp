@@ -56,8 +56,8 @@ Loaded load_source(const Call& call, Request& request) {
 }
 
 std::string repeat_line(const Call& call, std::string_view command, std::uint64_t seed) {
-  constexpr std::array<std::string_view, 7> left_out = {"json",   "summary", "quiet", "threads",
-                                                        "output", "trace",   "seed"};
+  constexpr std::array<std::string_view, 6> left_out = {"json",    "summary", "quiet",
+                                                        "threads", "output",  "seed"};
   std::vector<std::string> words = {"planted", std::string(command)};
   words.insert(words.end(), call.words.begin(), call.words.end());
   for (const auto& [name, value] : call.flags.items()) {

@@ -75,15 +75,15 @@ report::Page result_page(const Instance& instance, const Inference& inference,
                "In the matrix, nodes are sorted by label and then by confidence, and dotted lines "
                "part the labels. Confidence is the posterior probability of a node's label.");
 
-  page.section("Nodes");
   const std::vector<std::int64_t> labels = state_labels(inference.posed.problem);
   if (const Table groups = group_table(result, labels); groups.rows.size() <= most_rows) {
-    page.table(groups, "The nodes with each label.");
+    page.section("Groups");
+    page.table(groups);
   }
   const bool few = result.estimate.size() <= most_rows;
   if (few || !result.marginals.empty()) {
-    page.table(node_table(instance, result, labels),
-               few ? "Every node." : "The least certain nodes.");
+    page.section(few ? "Nodes" : "The least certain nodes");
+    page.table(node_table(instance, result, labels));
   }
   page.paragraph(
       report::prose("`nodes.csv` lists every node, and `result.json` holds the whole result."));

@@ -109,6 +109,14 @@ bool looks_like_data(const Preview& preview, std::size_t index) {
          (full && !row[0].empty() && (has_digit || is_missing(row[2])));
 }
 
+/// Whether the last row above the data names the columns, though not in words that are known.
+/// Between blanks, a title may have the right number of words by chance.
+bool is_other_header(const Preview& preview, std::size_t index) {
+  const Row& row = preview.rows[index];
+  return row.size() > 1 && row.size() == preview.width &&
+         (preview.dialect.separator != ' ' || find_weight(row));
+}
+
 /// A header may be the last comment above the rows, as SNAP and numpy.savetxt write it.
 std::optional<Row> commented_header(const Input& input, const Preview& preview) {
   std::string_view above =
@@ -230,11 +238,7 @@ EdgeLayout find_edge_layout(const Input& input, const Preview& preview, std::siz
   if (first_row == preview.rows.size()) return layout;
 
   std::size_t titles = first_data_row(preview);
-  const bool has_header =
-      find_edge_header(preview) ||
-      (titles > 0 && preview.rows[titles - 1].size() == preview.width &&
-       (preview.dialect.separator != ' ' || find_weight(preview.rows[titles - 1])));
-  if (has_header) {
+  if (find_edge_header(preview) || (titles > 0 && is_other_header(preview, titles - 1))) {
     pick_columns(input, preview, preview.rows[--titles], layout);
   } else if (const auto header = commented_header(input, preview)) {
     pick_columns(input, preview, *header, layout);

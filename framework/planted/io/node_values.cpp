@@ -64,46 +64,72 @@ bool is_one_row_of_values(const Preview& preview, std::size_t n, bool complete) 
   return n == 2 && (complete || starts_with_value);
 }
 
-/// The number of rows above the first value. The last of them may name the columns.
-std::size_t count_headings(const Preview& preview, const NodeFinder& find) {
+/// The number of rows above the first value. The last of them may name the columns. A mistyped
+/// node must not pass for a heading where nobody would miss its row.
+std::size_t count_headings(const Preview& preview, const NodeFinder& find, bool complete) {
   const std::vector<Row>& rows = preview.rows;
+  const auto names_columns = [](const Row& row) {
+    return row[0].empty() || node_column(row) || value_column(row);
+  };
   const auto is_heading = [&](const Row& row) {
-    const auto is_node = [&](std::string_view field) {
-      return find(field_text(field)) != no_variable;
-    };
     if (row[0].empty() || (node_column(row) && value_column(row))) return true;
-    if (row.size() > 1 && is_node(row[0])) return false;
+    if (find(field_text(row[0])) != no_variable) return false;
+    if (row.size() < 2) return true;
     const auto shares_value = [&](const Row& other) { return other[1] == row[1]; };
-    return row.size() < 2 ? !is_node(row[0])
-                          : !parse_number(row[0]) && !preview.dialect.number(row[1]) &&
-                                std::count_if(rows.begin(), rows.end(), shares_value) == 1;
+    return (complete || names_columns(row) || preview.dialect.number(rows.back()[1])) &&
+           !parse_number(row[0]) && !preview.dialect.number(row[1]) &&
+           std::count_if(rows.begin(), rows.end(), shares_value) == 1;
   };
   std::size_t count = 0;
   while (count + 1 < rows.size() && is_heading(rows[count])) {
     const Row& row = rows[count++];
-    if (row.size() == preview.width && (row[0].empty() || node_column(row) || value_column(row)))
-      break;
+    if (row.size() == preview.width && names_columns(row)) break;
   }
   return count;
+}
+
+struct Columns {
+  std::size_t node = 0;
+  std::size_t value = 1;
+};
+
+/// `header` may be empty. `first` is the first row of values.
+Columns pick_value_columns(Row header, const Row& first, const NodeFinder& find) {
+  if (header.size() == 0) return {};
+  const auto has_node = [&](std::size_t column) {
+    return find(field_text(first[column])) != no_variable;
+  };
+  std::size_t node =
+      node_column(header).value_or(value_column(header) == 0U && header.size() == 2 ? 1 : 0);
+  // With both an id and a name, take the one that the data use.
+  for (std::size_t column = 0; column < header.size() && !has_node(node); ++column) {
+    if (has_node(column) && node_column({.fields = {header[column]}})) node = column;
+  }
+  header.fields[node] = "";
+  return {node, value_column(header).value_or(node + 1 < header.size() ? node + 1 : 0)};
 }
 
 }  // namespace
 
 NodeValues::NodeValues(std::unique_ptr<const Input> input, const NodeNames& nodes, bool complete)
     : input_(is_npy(*input) ? as_text(*input) : std::move(input)) {
-  if (!input_->name().ends_with(".npy") && detect_format(*input_) == Format::Gml) {
+  if (detect_format(*input_) == Format::Gml) {
     read_gml(nodes);
     return;
   }
-  const Preview preview(*input_);
+  Preview preview(*input_);
   dialect_ = preview.dialect;
+  // Where most labels are left empty, most rows end after their node.
+  for (const Row& row : preview.rows) {
+    if (dialect_.separator != ' ' && preview.width < 2) preview.width = row.size();
+  }
   if (preview.rows.empty()) input_->fail({}, "the file holds no values");
   if (is_one_row_of_values(preview, nodes.size, complete)) {
     values_ = preview.rows[0].fields;
   } else if (preview.width < 2) {
     read_column(preview, nodes.size);
   } else {
-    read_pairs(preview, nodes);
+    read_pairs(preview, nodes, complete);
   }
 }
 
@@ -136,7 +162,7 @@ void NodeValues::read_column(const Preview& preview, std::size_t n) {
   values_.erase(values_.begin(), values_.begin() + headings);
 }
 
-void NodeValues::read_pairs(const Preview& preview, const NodeNames& nodes) {
+void NodeValues::read_pairs(const Preview& preview, const NodeNames& nodes, bool complete) {
   const NodeFinder find(nodes.names, nodes.size);
   const auto has_node = [&](const Row& row) {
     return parse_number(row[0]) || find(field_text(row[0])) != no_variable;
@@ -147,21 +173,10 @@ void NodeValues::read_pairs(const Preview& preview, const NodeNames& nodes) {
     return;
   }
 
-  const std::size_t first = count_headings(preview, find);
+  const std::size_t first = count_headings(preview, find, complete);
   const bool has_header = first > 0 && preview.rows[first - 1].size() == preview.width;
   const Row header = has_header ? preview.rows[first - 1] : Row();
-  std::size_t key =
-      node_column(header).value_or(value_column(header) == 0U && preview.width == 2 ? 1 : 0);
-  // With both an id and a name, take the one that the data use.
-  for (std::size_t column = 0; column < header.size(); ++column) {
-    const auto finds = [&](std::size_t k) {
-      return find(field_text(preview.rows[first][k])) != no_variable;
-    };
-    if (!finds(key) && finds(column) && node_column({.fields = {header[column]}})) key = column;
-  }
-  Row others = header;
-  if (has_header) others.fields[key] = "";
-  const std::size_t value = value_column(others).value_or(key + 1 < preview.width ? key + 1 : 0);
+  const auto [key, value] = pick_value_columns(header, preview.rows[first], find);
 
   std::string_view text = preview.from(first);
   for (Row row; take_row(*input_, dialect_, text, row);) {
@@ -195,7 +210,9 @@ std::vector<std::string> NodeValues::strangers(const NodeNames& nodes) const {
   const std::vector<Variable> found = locate(nodes);
   NameIndex names;
   for (std::size_t k = 0; k < keys_.size(); ++k) {
-    if (found[k] == no_variable) names.add(plain_name(keys_[k]));
+    // "-0,5" is a number with a decimal comma, not a node and its value.
+    const bool is_negative = keys_[k].starts_with('-') && is_integer(keys_[k]);
+    if (found[k] == no_variable && !is_negative) names.add(plain_name(keys_[k]));
   }
   return names.names();
 }

@@ -45,7 +45,7 @@ class NodeValues {
  private:
   void read_gml(const NodeNames& nodes);
   void read_column(const Preview& preview, std::size_t n);
-  void read_pairs(const Preview& preview, const NodeNames& nodes);
+  void read_pairs(const Preview& preview, const NodeNames& nodes, bool complete);
   [[nodiscard]] std::vector<Variable> locate(const NodeNames& nodes) const;
 
   std::unique_ptr<const Input> input_;

@@ -34,8 +34,9 @@ OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& name
     if (listed.find('"' + name + '"') != std::string::npos) {
       earlier_.push_back(name);
     } else if (fs::file_size(path, absent) > 0) {
-      throw InputError("{} is not from an earlier run; move it, or choose another folder",
-                       path.string());
+      throw InputError(
+          "{} is not from an earlier run of this command; move it, or choose another folder",
+          path.string());
     }
   }
 }

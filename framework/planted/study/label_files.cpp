@@ -45,28 +45,29 @@ LabelReader::Parsed LabelReader::parse(const NodeValues& file) const {
   return parsed;
 }
 
-Labels LabelReader::states_of(const Parsed& parsed) {
+void LabelReader::take_names(const Parsed& parsed) {
   const std::vector<std::string>& labels = parsed.labels;
-  if (std::exchange(may_name_, false)) {
-    if (labels.size() > space_.labels.size()) {
-      parsed.input.fail(
-          parsed.first_with(space_.labels.size()),
-          "the file has {} different labels, but the model has {}; {} is one too many",
-          labels.size(), counted(space_.labels.size(), "state"),
-          excerpt(labels[space_.labels.size()]));
-    }
-    if (const auto states = states_by_name(labels, space_)) {
-      names_.resize(space_.labels.size());
-      bool renamed = false;
-      for (std::size_t k = 0; k < labels.size(); ++k) {
-        names_[(*states)[k]] = labels[k];
-        renamed = renamed || labels[k] != space_.labels[(*states)[k]];
-      }
-      if (!renamed) names_.clear();
-      return *states;
-    }
+  const std::size_t most = space_.labels.size();
+  if (labels.size() > most) {
+    parsed.input.fail(parsed.first_with(most),
+                      "the file has {} different labels, but the model has {}; {} is one too many",
+                      labels.size(), counted(most, "state"), excerpt(labels[most]));
   }
+  const Labels states = states_by_name(labels, space_).value_or(Labels());
+  std::vector<std::string> names(most);
+  bool renamed = false;
+  for (std::size_t k = 0; k < states.size(); ++k) {
+    names[states[k]] = labels[k];
+    renamed = renamed || labels[k] != space_.labels[states[k]];
+  }
+  if (renamed) names_ = std::move(names);
+}
 
+Labels LabelReader::states_of(const Parsed& parsed, Use use) {
+  // A start state is written in labels that already mean something, so a stray one is an error.
+  if (std::exchange(may_name_, false) && use != Use::Start) take_names(parsed);
+
+  const std::vector<std::string>& labels = parsed.labels;
   Labels states;
   for (const std::string& label : labels) {
     const auto found = std::find(names_.begin(), names_.end(), label);
@@ -74,9 +75,10 @@ Labels LabelReader::states_of(const Parsed& parsed) {
     states.push_back(found - names_.begin());
   }
   if (states.size() == labels.size()) return states;
-  if (const auto numbered = states_by_number(labels, space_)) return *numbered;
+  const auto numbered = states_by_number(labels, space_);
+  if (numbered && (names_.empty() || use == Use::Start)) return *numbered;
 
-  const std::vector<std::string> known = names_.empty() ? space_.labels : names_;
+  const std::vector<std::string>& known = names_.empty() ? space_.labels : names_;
   std::size_t odd = 0;
   const auto fits = [&](std::size_t k) {
     return names_.empty() ? states_by_number(std::span(labels).first(k + 1), space_).has_value()
@@ -88,8 +90,8 @@ Labels LabelReader::states_of(const Parsed& parsed) {
                     space_.labels.size(), excerpt(known.front()), excerpt(known.back()));
 }
 
-std::vector<Pin> LabelReader::pins(const Parsed& parsed) {
-  const Labels states = states_of(parsed);
+std::vector<Pin> LabelReader::pins(const Parsed& parsed, Use use) {
+  const Labels states = states_of(parsed, use);
   const auto& graph = instance_.observation.graph;
   std::vector<Pin> pins;
   for (Variable i = 0; i < nodes_.size; ++i) {
@@ -103,7 +105,7 @@ std::vector<Pin> LabelReader::pins(const Parsed& parsed) {
   return pins;
 }
 
-Labels LabelReader::complete(const NodeValues& file) {
+Labels LabelReader::complete(const NodeValues& file, Use use) {
   const Parsed parsed = parse(file);
   const auto gap = std::find(parsed.label_of.begin(), parsed.label_of.end(), no_variable);
   if (gap != parsed.label_of.end()) {
@@ -114,19 +116,17 @@ Labels LabelReader::complete(const NodeValues& file) {
                       counted(nodes_.size, "node"));
   }
   Labels labels;
-  for (const Pin& pin : pins(parsed)) labels.push_back(pin.state);
+  for (const Pin& pin : pins(parsed, use)) labels.push_back(pin.state);
   return labels;
 }
 
-Labels LabelReader::truth(const NodeValues& file) { return complete(file); }
+Labels LabelReader::truth(const NodeValues& file) { return complete(file, Use::Known); }
 
-std::vector<Pin> LabelReader::revealed(const NodeValues& file) { return pins(parse(file)); }
-
-Labels LabelReader::start(const NodeValues& file) {
-  // A start state is written in labels that already mean something, so a stray one is an error.
-  may_name_ = false;
-  return complete(file);
+std::vector<Pin> LabelReader::revealed(const NodeValues& file) {
+  return pins(parse(file), Use::Known);
 }
+
+Labels LabelReader::start(const NodeValues& file) { return complete(file, Use::Start); }
 
 std::string LabelReader::note() const {
   constexpr std::size_t most_shown = 6;

@@ -26,11 +26,13 @@ class LabelReader {
 
  private:
   struct Parsed;
+  enum class Use : std::uint8_t { Known, Start };
 
   [[nodiscard]] Parsed parse(const NodeValues& file) const;
-  Labels states_of(const Parsed& parsed);
-  std::vector<Pin> pins(const Parsed& parsed);
-  Labels complete(const NodeValues& file);
+  void take_names(const Parsed& parsed);
+  Labels states_of(const Parsed& parsed, Use use);
+  std::vector<Pin> pins(const Parsed& parsed, Use use);
+  Labels complete(const NodeValues& file, Use use);
 
   const Instance& instance_;
   NodeNames nodes_;

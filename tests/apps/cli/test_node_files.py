@@ -65,7 +65,9 @@ def test_a_bad_truth_is_refused(cli, truth, cause):
     assert "truth.txt" in message and cause in message
 
 
-@pytest.mark.parametrize("reveal", ["cy,1\n", "node,label\nann,-1\nbob,\n", "?\nNA\n1\nnan\n"])
+@pytest.mark.parametrize(
+    "reveal", ["cy,1\n", "node,label\nann,-1\nbob,\ncy,\ndee,\n", "?\nNA\n1\nnan\n"]
+)
 def test_revealed_labels_fix_the_sign(cli, reveal):
     assert infer(cli, reveal=reveal)["estimate"] == [-1, -1, 1, 1]
 
@@ -79,6 +81,8 @@ def test_revealed_labels_mean_what_they_do_in_the_truth(cli, low, high):
 
 
 def test_bad_revealed_labels_are_refused(cli):
+    assert "no node 'zed'" in infer(cli, reveal="zed,left\nann,right\n", how="error")
+    assert "'0'" in infer(cli, truth="1\n1\n2\n2\n", reveal="ann,0\ncy,1\n", how="error")
     assert "no node 'zed'" in infer(cli, reveal="ann,1\nzed,1\n", how="error")
     assert "'rigth'" in infer(cli, truth="l\nl\nr\nr\n", reveal="cy,rigth\n", how="error")
 
@@ -115,6 +119,7 @@ def test_fields_from_numpy(cli):
 
 
 def test_bad_fields_are_refused(cli):
+    assert "line 2" in infer(cli, model="ising", data="0 1 1\n", fields="0,5\n-0,3\n", how="error")
     assert "line 2" in infer(cli, model="ising", fields="1\ninf\n0\n0\n", how="error")
     assert "takes no --fields" in infer(cli, fields="1\n1\n0\n0\n", how="error")
 

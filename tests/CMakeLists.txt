@@ -34,3 +34,7 @@ planted_add_plugin(faulty_plugin apps/cli/faulty_plugin.cpp)
 file(GLOB tutorials CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.cpp)
 add_library(tutorials OBJECT EXCLUDE_FROM_ALL ${tutorials})
 target_link_libraries(tutorials PRIVATE planted)
+
+# The program that docs/architecture.md shows.
+add_executable(cards_game cards_game.cpp)
+target_link_libraries(cards_game PRIVATE planted)

@@ -18,9 +18,6 @@ constexpr std::size_t lone_slowdown = 2;
 constexpr std::size_t least_chunk_work = 24'000;
 constexpr std::size_t most_chunks = 64;
 
-/// Vector loads may read this far past the last row of terms.
-constexpr std::size_t terms_overrun = 16;
-
 class Arranger {
  public:
   Arranger(const SpinForm& form, const FixedPoint& fixed, SparseLayout& layout)
@@ -139,8 +136,8 @@ class Arranger {
   void fill(Chunk& chunk, Buffer<T>& terms) const {
     std::size_t rows = 0;
     for (const Block& block : chunk.blocks) rows += block.rows;
-    chunk.neighbors.resize(rows * width_);
-    terms.resize(((rows + chunk.blocks.size()) * width_) + terms_overrun);
+    chunk.neighbors.resize((rows * width_) + Chunk::overrun);
+    terms.resize(((rows + chunk.blocks.size()) * width_) + Chunk::overrun);
 
     std::uint32_t* neighbors = chunk.neighbors.data();
     T* biases = terms.data();

@@ -23,6 +23,9 @@ inline constexpr int byte_reach = 127;
 /// Consecutive blocks that one thread updates. A row has an entry for each site of a block; a site
 /// with too few neighbours names itself, with a step of zero.
 struct Chunk {
+  /// Neighbours and terms end with this many zeros, so that loops may read ahead.
+  static constexpr std::size_t overrun = 512;
+
   std::size_t first_word = 0;
   std::vector<Block> blocks;
   int reach = 0;  ///< the largest |local field|

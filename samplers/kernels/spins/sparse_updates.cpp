@@ -22,6 +22,24 @@ namespace {
 /// Sums of bytes fit in 16 bits for this many blocks.
 constexpr std::size_t blocks_per_sum = 256;
 
+/// Long rows outrun the processor's own prefetching; with many lanes, the spins outgrow its cache.
+template <int Lanes, class T>
+HWY_INLINE void look_ahead(const std::uint32_t* neighbors, const T* terms,
+                           const std::uint64_t* spins, std::size_t words) {
+  constexpr int row = word_bits / Lanes;
+  constexpr std::size_t cached_words = 1 << 17;
+  if constexpr (row >= 8) {
+    PLANTED_UNROLL
+    for (int k = 0; k < row; k += 16) hwy::Prefetch(neighbors + Chunk::overrun + k);
+    hwy::Prefetch(terms + Chunk::overrun);
+  }
+  if (Lanes > 1 && words > cached_words) {
+    constexpr int distance = 64;
+    PLANTED_UNROLL
+    for (int k = 0; k < row; ++k) hwy::Prefetch(spins + (neighbors[distance + k] / row));
+  }
+}
+
 /// `decide(fields, word index)` gives the bits to flip.
 template <int Lanes, class T, class Decide>
 HWY_INLINE void update_blocks(const Chunk& chunk, const T* terms, const SparsePass& pass,
@@ -43,6 +61,7 @@ HWY_INLINE void update_blocks(const Chunk& chunk, const T* terms, const SparsePa
       fields.template start<Lanes>(terms);
       terms += row;
       for (int k = 0; k < block.rows; ++k, neighbors += row, terms += row) {
+        look_ahead<Lanes>(neighbors, terms, spins, words);
         fields.template add<Lanes>(gather<Lanes>(spins, words, neighbors), terms);
       }
       const std::uint64_t own = spins[word];

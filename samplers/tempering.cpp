@@ -39,11 +39,17 @@ std::unique_ptr<Kernel> replica_kernel(const FactorGraph& graph, std::size_t rep
                                        .varying_beta = true});
 }
 
-/// Enough for half of the swaps to succeed, rounded up to fill the lanes of a vector kernel.
-std::size_t rungs_for(const thermal::Barriers& barriers) {
-  const auto needed = static_cast<std::size_t>(
-      std::clamp<double>(std::ceil(barriers.total()) + 1, fewest_rungs, most_rungs));
-  return std::min(std::bit_ceil(needed), round_up(needed, Kernel::max_batch));
+/// Unless given: enough for half of the swaps to succeed, and a few more, which cost a short
+/// ladder little. They are rounded up to fill the lanes of a vector kernel.
+std::size_t choose_rungs(const thermal::Barriers& barriers, const Options& options) {
+  if (options.method.has("rungs")) return options.method.integer("rungs");
+  const double wanted = barriers.total() + fewest_rungs;
+  if (wanted > 2 * most_rungs && !options.sweeps && !options.steps) {
+    throw InputError(
+        "tempering: this graph needs about {:.0f} rungs, too many to climb; try heat-bath", wanted);
+  }
+  const auto rungs = static_cast<std::size_t>(std::min<double>(wanted, most_rungs));
+  return std::min(std::bit_ceil(rungs), round_up(rungs, Kernel::max_batch));
 }
 
 class Tempering final : public Kernel {
@@ -53,8 +59,7 @@ class Tempering final : public Kernel {
     const thermal::Barriers barriers = thermal::survey_barriers(
         *replica_kernel(target_.graph, 1), start_state(problem.graph, options, 0),
         Rng(options.seed, Stream::Method), options.monitor);
-    const std::size_t rungs =
-        options.method.has("rungs") ? options.method.integer("rungs") : rungs_for(barriers);
+    const std::size_t rungs = choose_rungs(barriers, options);
     require_memory(static_cast<double>(rungs * chain_count(options)) *
                        static_cast<double>(problem.graph.size() * sizeof(State)),
                    fmt::format("tempering on {} rungs", rungs));
@@ -121,13 +126,18 @@ class Tempering final : public Kernel {
 
   void report_log_z(Ladders ladders, Result& result) const {
     Draws blocks;
+    Moments by_ladder;
     for (const Sampler* ladder : ladders) {
       blocks.push_back(exchange(ladder).stones().blocks());
       if (exchange(ladder).broke_constraints() || blocks.back().empty()) return;
+      by_ladder.add(diagnose_bounded({blocks.back()}).mean);
     }
     const Diagnostic log_ratio = diagnose_bounded(blocks);
     result.log_z = thermal::log_state_count(target_.graph) + log_ratio.mean;
-    result.log_z_error = log_ratio.error;
+    // A weak, slow drift can escape the autocorrelation, but not the spread between ladders.
+    if (log_ratio.error) {
+      result.log_z_error = std::max(*log_ratio.error, by_ladder.standard_error());
+    }
   }
 
   thermal::Softened target_;

@@ -13,10 +13,6 @@ void add_source_flags(Command& command);
 /// Draws or reads the instance, and adds to `request` what --init and --reveal name in files.
 Loaded load_source(const Call& call, Request& request);
 
-inline Instance read_source(const Call& call, Request& request) {
-  return load_source(call, request).instance;
-}
-
 /// A shell line that gives the same numbers again. It leaves out what only shapes the output.
 std::string repeat_line(const Call& call, std::string_view command, std::uint64_t seed);
 

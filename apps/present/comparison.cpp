@@ -135,6 +135,9 @@ std::vector<Text> findings(const Comparison& comparison) {
     lines.push_back(prose("The converged samplers agree{} within their errors.",
                           comparison.has_exact ? " with the exact answer" : ""));
   }
+  if (comparison.reduced_effort && !by_rank(comparison).back()->converged()) {
+    lines.push_back(prose("A sampler that is named with `-m` tries longer before it gives up."));
+  }
   if (comparison.interrupted) lines.emplace_back("Interrupted before the other methods had run.");
   return lines;
 }

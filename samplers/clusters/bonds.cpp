@@ -14,12 +14,10 @@ void add_bond(BondGraph& result, Variable from, Variable to, double equal, doubl
   const double cost = std::abs(equal - different);
   if (cost == 0) return;
   const double open_below = std::min(std::round(std::exp(-cost) * 0x1p32), 0x1p32 - 1);
-  result.bonds.push_back({.from = from,
-                          .to = to,
+  result.bonds.push_back({.ends = {from, to},
+                          .cost = cost,
                           .open_below = static_cast<std::uint32_t>(open_below),
-                          .opposite = different > equal,
-                          .hard = cost == infinity});
-  result.costs.push_back(cost == infinity ? 0 : cost);
+                          .opposite = different > equal});
 }
 
 /// Any finite 2 × 2 table is a coupling of spins and two fields.
@@ -72,11 +70,10 @@ Refusal refuse_bonds(const FactorGraph& graph) {
 }
 
 BondGraph bond_graph(const FactorGraph& graph) {
-  require_memory(static_cast<double>(graph.edge_count()) * (sizeof(Bond) + sizeof(double)),
+  require_memory(static_cast<double>(graph.edge_count()) * sizeof(Bond),
                  "the list of bonds");
   BondGraph result{.size = graph.size(), .states = graph.max_states()};
   result.bonds.reserve(graph.edge_count());
-  result.costs.reserve(graph.edge_count());
   if (const auto form = spin_form(graph)) {
     add_spin_terms(result, *form);
   } else {

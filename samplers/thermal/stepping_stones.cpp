@@ -4,7 +4,24 @@
 #include <cmath>
 #include <numeric>
 
+#include "planted/core/statistics.hpp"
+
 namespace planted::thermal {
+namespace {
+
+/// The variance of the mean of a correlated series, from a few long stretches of it.
+double variance_of_mean(std::span<const double> series) {
+  constexpr std::size_t stretches = 8;
+  const std::size_t length = series.size() / stretches;
+  Moments means;
+  for (std::size_t k = 0; k < stretches && length > 0; ++k) {
+    const auto stretch = series.subspan(k * length, length);
+    means.add(std::accumulate(stretch.begin(), stretch.end(), 0.0) / static_cast<double>(length));
+  }
+  return means.variance() / stretches;
+}
+
+}  // namespace
 
 SteppingStones::SteppingStones(std::span<const double> betas) {
   for (std::size_t rung = 0; rung + 1 < betas.size(); ++rung) {
@@ -46,8 +63,11 @@ std::vector<double> SteppingStones::blocks() const {
   for (const Gap& gap : gaps_) {
     const double mean =
         std::accumulate(gap.sums.begin(), gap.sums.end(), 0.0) / static_cast<double>(sweeps_);
-    const double log_ratio = std::log(mean) - (gap.step * gap.lowest);
-    // The logarithm to first order about the mean: a block's own logarithm would be biased.
+    // The logarithm of a noisy mean is too low by half its relative variance.
+    const double bias =
+        variance_of_mean(std::span(gap.sums).first(values.size())) / std::pow(length * mean, 2) / 2;
+    const double log_ratio = std::log(mean) + bias - (gap.step * gap.lowest);
+    // Blocks enter to first order about the mean.
     for (std::size_t block = 0; block < values.size(); ++block) {
       values[block] += log_ratio + (gap.sums[block] / (length * mean)) - 1;
     }

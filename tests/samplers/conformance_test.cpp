@@ -171,6 +171,7 @@ TEST_CASE("samplers follow the whole distribution") {
                            .add_constant(2)
                            .build());
   }
+  SECTION("Potts couplings alone") { check_distribution(potts_graph(ring(4), 3, 0.9)); }
   SECTION("an all-pairs term") {
     check_distribution(GraphBuilder(4, 3)
                            .couple(ring(4), 1, Table::potts(3, 0.8))
@@ -343,9 +344,8 @@ TEST_CASE("extreme inputs give finite, right answers") {
         std::pair(&single, -0.5 * std::tanh(0.5)), std::pair(&wide, 0.0)}) {
     for (const std::string& method : samplers_for(*instance)) {
       INFO(method << " at a mean energy of " << mean_energy);
-      Request how = request(method, 200);
+      Request how = request(method, instance == &wide ? 10 : 200);
       how.options.chains = 4;
-      how.options.burn_in = 50;
       const Result result = infer(registry(), *instance, how).result;
       CHECK(std::abs(result.energy.value() - mean_energy) <=
             (allowed_errors * result.energy_error.value_or(0)) + 1e-9);

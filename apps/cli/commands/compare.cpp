@@ -4,44 +4,52 @@
 #include "apps/cli/run_flags.hpp"
 #include "apps/cli/source.hpp"
 #include "apps/present/comparison.hpp"
-#include "planted/io/files.hpp"
+#include "planted/io/output_folder.hpp"
 
 namespace planted::cli {
 namespace {
 
-constexpr const char* table_file = "comparison.csv";
 constexpr const char* json_file = "comparison.json";
+constexpr const char* table_file = "comparison.csv";
+
+/// Throws if the folder cannot take the results, or they would replace a file that is not ours.
+OutputFolder open_folder(const Call& call) {
+  report::require_page_folder(call.flags.text("output"));
+  return {call.flags.text("output"), {json_file, table_file}};
+}
+
+void write_folder(const Call& call, const Instance& instance, const Comparison& comparison) {
+  OutputFolder folder = open_folder(call);
+  folder.stage(table_file, [&](const Append& append) { append(comparison_csv(comparison)); });
+  folder.stage(json_file, [&](const Append& append) {
+    const std::string object = comparison_json(instance, comparison, !call.flags.flag("summary"));
+    append(fmt::format(R"({{"files":["{}","{}"],)", json_file, table_file));
+    append(std::string_view(object).substr(1));
+    append("\n");
+  });
+  folder.commit();
+
+  report::Page page = present::comparison_page(instance, comparison);
+  page.code({repeat_line(call, "compare", comparison.seed)}, "To repeat it");
+  const std::string path = page.write(call.flags.text("output"), call.monitor).string();
+  if (!call.json) call.print(fmt::format("Wrote {}\n", report::one_line(path)));
+}
 
 Exit run(const Call& call) {
-  std::optional<std::filesystem::path> folder;
-  if (call.flags.has("output")) {
-    folder = call.flags.text("output");
-    report::require_page_folder(*folder);
-  }
   ComparePlan plan{.methods = call.lists.at("method"),
                    .request = read_request(call),
-                   .histories = folder.has_value()};
-  for (const std::string& method : plan.methods) choose_method(call.registry, method);
+                   .histories = call.flags.has("output")};
   plan.request.options.partial_on_stop = true;
-  const Loaded loaded = load_source(call, plan.request);
-  if (folder) {
-    for (const char* name : {table_file, json_file}) require_not_input(loaded, *folder / name);
-  }
-  const Instance& instance = loaded.instance;
-  const Comparison comparison = compare(call.registry, instance, plan);
+  // Mistakes should not wait for the data.
+  for (const std::string& method : plan.methods) choose_method(call.registry, method);
+  if (call.flags.has("output")) open_folder(call);
 
-  const bool arrays = !call.flags.flag("summary");
-  call.print(call.json ? comparison_json(instance, comparison, arrays) + '\n'
+  const Instance instance = load_source(call, plan.request).instance;
+  const Comparison comparison = compare(call.registry, instance, plan);
+  call.print(call.json ? comparison_json(instance, comparison, !call.flags.flag("summary")) + '\n'
                        : present::comparison_text(instance, comparison));
   if (comparison.interrupted) return Exit::Interrupted;
-  if (folder) {
-    write_file(*folder / table_file, comparison_csv(comparison));
-    write_file(*folder / json_file, comparison_json(instance, comparison, arrays) + '\n');
-    report::Page page = present::comparison_page(instance, comparison);
-    page.code({repeat_line(call, "compare", comparison.seed)}, "To repeat it");
-    const std::string path = page.write(*folder, call.monitor).string();
-    if (!call.json) call.print(fmt::format("Wrote {}\n", report::one_line(path)));
-  }
+  if (call.flags.has("output")) write_folder(call, instance, comparison);
   return comparison.failed() ? Exit::NotConverged : Exit::Done;
 }
 

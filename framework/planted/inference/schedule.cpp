@@ -31,7 +31,7 @@ double default_cap(const FactorGraph& graph, const Kernel& kernel, double effort
   cost *= kernel.update_cost() * static_cast<double>(kernel.replicas());
   constexpr double budget = 2e10 / default_chains;
   constexpr double most_sweeps = 1e6;
-  return std::clamp(effort * budget / cost, 2 * first_sweeps * n,
+  return std::clamp(effort * budget / cost, std::min(1.0, effort) * 2 * first_sweeps * n,
                     std::max(2 * first_sweeps, most_sweeps / kernel.replicas()) * n);
 }
 

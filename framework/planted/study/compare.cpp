@@ -96,8 +96,10 @@ class Bench {
   void measure_chains(const Recording& recording, ComparedRun& run) const {
     const Result& result = run.inference->result;
     if (result.chains->ess) run.ess_per_second = *result.chains->ess / result.seconds;
-    run.thermalization = instance_.truth.empty() ? result.chains->thermalization
-                                                 : catching_up_time(run.label, *result.chains);
+    // A selector might pick another sampler for the extra run.
+    const bool from_truth = !instance_.truth.empty() && run.kind == Method::Kind::Sampler;
+    run.thermalization =
+        from_truth ? catching_up_time(run.label, *result.chains) : result.chains->thermalization;
     if (recording.empty()) return;
     if (plan_.histories) {
       run.history =
@@ -182,8 +184,11 @@ Comparison compare(const Registry& registry, const Instance& instance, const Com
   if (labels.empty()) throw InputError("there is no method to compare");
   for (const std::string& label : labels) choose_method(registry, label);
 
+  const Options& options = plan.request.options;
   Comparison comparison{.posed = pose(registry, instance, plan.request),
-                        .seed = plan.request.options.seed};
+                        .seed = options.seed,
+                        .reduced_effort = plan.methods.empty() && !options.max_updates &&
+                                          !options.sweeps && !options.steps};
   const Bench bench(registry, instance, comparison.posed, plan);
   const std::optional<ComparedRun> exact = exact_run(registry, bench, labels);
   try {
@@ -192,7 +197,7 @@ Comparison compare(const Registry& registry, const Instance& instance, const Com
       comparison.runs.push_back(done ? *exact : bench.run(label, exact.has_value(), true));
     }
   } catch (const Interrupted&) {
-    if (!plan.request.options.partial_on_stop) throw;
+    if (!options.partial_on_stop) throw;
     comparison.interrupted = true;
   }
   judge(exact, comparison);

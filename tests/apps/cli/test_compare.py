@@ -25,7 +25,7 @@ def test_a_row_is_the_result_of_infer(cli):
     method = "metropolis:order=sweep"
     alone = cli.json("infer", *SMALL, "-m", method)
     row = by_label(cli.json("compare", *SMALL, "-m", "pca", "-m", method))[method]
-    del alone["seconds"]
+    del alone["seconds"], alone["command"], alone["t_therm"]
     assert {key: row[key] for key in alone} == alone
     assert "marginals" not in cli.json("compare", *SMALL, "-m", method, "--summary")["results"][0]
 
@@ -50,15 +50,18 @@ def test_bad_input_is_refused_before_any_work(cli):
     huge = ("compare", "noisy-edges", "n=1000000", "c=4", "rho=0.2", "-m", "heat-bath")
     assert "tempering" in cli.error(*huge, "-m", "temperin")
     assert "rungs" in cli.error(*huge, "-m", "tempering:rung=3")
-    (cli.folder / "index.html").write_text("mine")
-    assert "index.html" in cli.error(*huge, "-o", ".")
-    assert (cli.folder / "index.html").read_text() == "mine"
+    for name in ("index.html", "comparison.csv", "comparison.json"):
+        (cli.folder / name).write_text("mine")
+        assert name in cli.error(*huge, "-o", ".")
+        assert (cli.folder / name).read_text() == "mine"
+        (cli.folder / name).unlink()
 
 
 def test_page_csv_and_json_hold_the_same_run(cli):
+    cli.run("compare", *SMALL, "-m", "pca", "-o", "out")
     printed = cli.json("compare", *SMALL, "-o", "out")
     out = cli.folder / "out"
-    assert json.loads((out / "comparison.json").read_text()) == printed
+    assert json.loads((out / "comparison.json").read_text())["results"] == printed["results"]
     with (out / "comparison.csv").open() as file:
         rows = list(csv.DictReader(file))
     for row, result in zip(rows, printed["results"], strict=True):

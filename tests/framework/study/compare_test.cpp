@@ -45,7 +45,7 @@ TEST_CASE("right samplers are not said to disagree") {
 
 TEST_CASE("a converged sampler that is wrong is caught, with or without an exact answer") {
   for (const int n : {12, 400}) {
-    const ComparePlan plan{.methods = {"faulty", "heat-bath"}, .request = request("", 4000)};
+    const ComparePlan plan{.methods = {"faulty", "heat-bath"}, .request = request("", 2500)};
     const Comparison comparison = compare(with_faulty_sampler({.beta = 0.6}), noisy_edges(n), plan);
     CHECK(comparison.has_exact == (n == 12));
     REQUIRE_FALSE(comparison.disagreements.empty());

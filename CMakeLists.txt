@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(planted VERSION 0.1.0 LANGUAGES CXX)
 
 option(PLANTED_TESTS "Build the tests" ON)
+option(PLANTED_PYTHON "Build the Python package for Python_EXECUTABLE, in python/planted" OFF)
 option(PLANTED_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

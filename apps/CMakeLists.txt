@@ -11,3 +11,6 @@ file(GLOB wording assignments/*.cpp)
 set_source_files_properties(${wording} PROPERTIES COMPILE_OPTIONS -Og)
 
 add_subdirectory(cli)
+if(PLANTED_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -1,0 +1,205 @@
+// Matrices and factor graphs, from and to arrays.
+
+#include <algorithm>
+
+#include "apps/python/extension/bindings.hpp"
+#include "planted/graph/builder.hpp"
+#include "planted/io/edge_rows.hpp"
+
+namespace planted::python {
+namespace {
+
+using Grid = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
+using Indices = Array<std::int64_t>;
+
+/// Reads the array in place, whatever its strides, if it holds one of these types.
+template <class Number, class... Others>
+ReadRow row_reader(const Grid& array) {
+  if (array.dtype() == nb::dtype<Number>()) {
+    return
+        [data = static_cast<const Number*>(array.data()), down = array.stride(0),
+         across = array.stride(1)](std::int64_t row, std::int64_t column, std::span<double> out) {
+          for (double& value : out) value = data[(row * down) + (column++ * across)];
+        };
+  }
+  if constexpr (sizeof...(Others) > 0) return row_reader<Others...>(array);
+  throw nb::type_error("the matrix has a dtype that cannot be read");
+}
+
+Storage storage(bool as_given) { return as_given ? Storage::AsGiven : Storage::Best; }
+
+/// The array is square.
+HeldMatrix from_array(const Grid& array, bool as_given) {
+  const std::size_t n = array.shape(0);
+  const ReadRow read = row_reader<double, float, std::int64_t, std::int32_t, std::int16_t,
+                                  std::int8_t, std::uint8_t, bool>(array);
+  const auto merge = [&](const Context& context) {
+    const auto polling = [&](std::size_t row, std::size_t column, std::span<double> out) {
+      context.monitor.throw_if_stopped();
+      read(row, column, out);
+    };
+    return merge_array(n, polling, storage(as_given));
+  };
+  Merged merged = run(merge, Inputs::Borrowed);
+  return {std::move(merged.matrix), std::move(merged.notes)};
+}
+
+Variable variable(std::int64_t index) {
+  if (index < 0 || index >= max_variables) throw InputError("there is no variable {}", index);
+  return index;
+}
+
+HeldMatrix from_entries(std::size_t n, const Indices& rows, const Indices& columns,
+                        const Array<double>& values, bool as_given) {
+  const auto merge = [&](const Context& context) {
+    require_memory(bytes_per_entry * values.size(), "the matrix");
+    EntryPieces pieces(1);
+    pieces[0].reserve(values.size());
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      pieces[0].push_back(
+          {variable(rows.data()[k]), variable(columns.data()[k]), values.data()[k]});
+    }
+    return merge_entries(n, std::move(pieces), storage(as_given), context.monitor);
+  };
+  Merged merged = run(merge, Inputs::Borrowed);
+  return {std::move(merged.matrix), std::move(merged.notes)};
+}
+
+/// Which of an edge's attributes is its weight, by the rule for a file's columns.
+std::optional<std::string> weight_among(const std::vector<std::string>& names) {
+  Row row;
+  for (const std::string& name : names) row.fields.emplace_back(name);
+  const auto found = find_weight(row);
+  return found ? std::optional(names[*found]) : std::nullopt;
+}
+
+nb::dict matrix_arrays(const HeldMatrix& held) {
+  const Matrix& matrix = held.matrix;
+  nb::dict arrays;
+  arrays["diagonal"] = view(matrix->diagonal(), matrix);
+  if (matrix->is_dense()) {
+    arrays["padded"] = view(matrix->dense_row(0), matrix->size() * matrix->stride(), matrix);
+  } else {
+    arrays["offsets"] = view(matrix->rows().offsets, matrix);
+    arrays["columns"] = view(matrix->rows().columns, matrix);
+    arrays["values"] = view(matrix->rows().values, matrix);
+  }
+  return arrays;
+}
+
+Table make_table(const Array<double>& entries) {
+  if (entries.ndim() != 2) throw InputError("a table must have two dimensions");
+  return {static_cast<int>(entries.shape(0)), static_cast<int>(entries.shape(1)),
+          vector_of(entries)};
+}
+
+/// `pairs` is m × 2, and `table_of` and `weights` have m entries.
+void add_edges(GraphBuilder& builder, const Indices& pairs,
+               const std::vector<Array<double>>& arrays, const Indices& table_of,
+               const Array<double>& weights) {
+  std::vector<Table> tables;
+  std::ranges::transform(arrays, std::back_inserter(tables), make_table);
+  const auto add = [&](const Context& context) {
+    for (std::size_t k = 0; k < weights.size(); ++k) {
+      context.monitor.throw_if_stopped();
+      const std::int64_t table = table_of.data()[k];
+      if (table < 0 || table >= std::ssize(tables)) {
+        throw InputError("edge {} has table {}, but there are {}", k, table, tables.size());
+      }
+      builder.add_edge(variable(pairs.data()[2 * k]), variable(pairs.data()[(2 * k) + 1]),
+                       tables[table], weights.data()[k]);
+    }
+    return true;
+  };
+  run(add, Inputs::Borrowed);
+}
+
+/// The fields lie end to end in `entries`.
+void add_fields(GraphBuilder& builder, const Array<double>& entries, const Indices& lengths) {
+  std::size_t used = 0;
+  for (Variable i = 0; i < lengths.size(); used += lengths.data()[i++]) {
+    builder.add_field(i, span_of(entries).subspan(used, lengths.data()[i]));
+  }
+}
+
+nb::object table_array(const Table& table, const std::shared_ptr<const void>& owner) {
+  return view(table.entries(), owner).attr("reshape")(table.rows(), table.columns());
+}
+
+void put_edges(nb::dict& arrays, const FactorGraph& graph) {
+  std::vector<std::int64_t> pairs;
+  std::vector<std::int64_t> table_of;
+  std::vector<double> weights;
+  graph.for_each_edge([&](const Edge& edge) {
+    pairs.insert(pairs.end(), {edge.from, edge.to});
+    table_of.push_back(edge.table - graph.tables().data());
+    weights.push_back(edge.weight);
+  });
+  arrays["edges"] = adopted(std::move(pairs)).attr("reshape")(weights.size(), 2);
+  arrays["table_of_edge"] = adopted(std::move(table_of));
+  arrays["weights"] = adopted(std::move(weights));
+}
+
+/// The terms of a plain factor graph, under the names that `factor_graph` has for them.
+nb::dict graph_arrays(const HeldInstance& held) {
+  const FactorGraph& graph = held.loaded->instance.observation.graph.value();
+  std::vector<std::int64_t> states;
+  std::vector<double> fields;
+  for (Variable i = 0; i < graph.size(); ++i) {
+    states.push_back(graph.states(i));
+    for (int a = 0; a < graph.states(i); ++a) fields.push_back(graph.field(i, a));
+  }
+  nb::dict arrays;
+  arrays["states"] = adopted(std::move(states));
+  if (graph.structure().has_fields) arrays["fields"] = adopted(std::move(fields));
+  nb::list tables;
+  for (const Table& table : graph.tables()) tables.append(table_array(table, held.loaded));
+  arrays["tables"] = tables;
+  if (graph.couplings()->is_dense() || graph.scale() != 1) {
+    arrays["couplings"] = HeldMatrix{graph.couplings()};
+    arrays["scale"] = graph.scale();
+  } else {
+    put_edges(arrays, graph);
+  }
+  if (const auto& term = graph.all_pairs()) {
+    arrays["all_pairs"] = table_array(term->table, held.loaded);
+    arrays["all_pairs_weights"] = view(term->weights, held.loaded);
+  }
+  arrays["constant"] = graph.constant();
+  return arrays;
+}
+
+}  // namespace
+
+void bind_arrays(nb::module_& module) {
+  nb::class_<HeldMatrix>(module, "Matrix")
+      .def_static("from_array", from_array)
+      .def_static("from_entries", from_entries)
+      .def_prop_ro("size", [](const HeldMatrix& held) { return held.matrix->size(); })
+      .def_prop_ro("is_dense", [](const HeldMatrix& held) { return held.matrix->is_dense(); })
+      .def_rw("notes", &HeldMatrix::notes)
+      .def("arrays", matrix_arrays);
+
+  nb::class_<GraphBuilder>(module, "GraphBuilder")
+      .def(nb::new_([](const Array<int>& states) { return GraphBuilder(span_of(states)); }))
+      .def(
+          "couple",
+          [](GraphBuilder& builder, const HeldMatrix& held, double scale,
+             const Array<double>& table) { builder.couple(held.matrix, scale, make_table(table)); })
+      .def("add_edges", add_edges)
+      .def("add_fields", add_fields)
+      .def("all_pairs",
+           [](GraphBuilder& builder, const Array<double>& table, const Array<double>& weights) {
+             builder.all_pairs(make_table(table), vector_of(weights));
+           })
+      .def("build", [](GraphBuilder& builder, double constant) {
+        const auto own = std::make_shared<GraphBuilder>(std::move(builder.add_constant(constant)));
+        return run([own](const Context&) {
+          return HeldInstance({.instance = {.observation = {.graph = own->build()}}});
+        });
+      });
+  module.def("find_weight", weight_among);
+  module.def("graph_arrays", graph_arrays);
+}
+
+}  // namespace planted::python

@@ -1,0 +1,106 @@
+#pragma once
+
+// What the parts of the extension share. Whatever Python holds is a shared pointer to C++ data, so
+// that views and running work keep it alive without the GIL.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <iterator>
+#include <memory>
+#include <span>
+
+#include "apps/python/extension/job.hpp"
+#include "planted/study/load.hpp"
+
+namespace planted::python {
+
+namespace nb = nanobind;
+
+struct HeldMatrix {
+  Matrix matrix;
+  std::vector<std::string> notes;
+};
+
+struct HeldInstance {
+  explicit HeldInstance(Loaded made) : loaded(std::make_shared<Loaded>(std::move(made))) {}
+
+  std::shared_ptr<Loaded> loaded;  ///< changed only while Python puts it together
+};
+
+/// A contiguous array from Python.
+template <class Number>
+using Array = nb::ndarray<const Number, nb::c_contig, nb::device::cpu>;
+
+template <class Number>
+std::span<const Number> span_of(const Array<Number>& array) {
+  return {array.data(), array.size()};
+}
+
+template <class Number>
+std::vector<Number> vector_of(const Array<Number>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
+/// A flat, read-only NumPy array over memory that `owner` keeps alive.
+template <class Number>
+nb::object view(const Number* data, std::size_t size, std::shared_ptr<const void> owner) {
+  using Owner = std::shared_ptr<const void>;
+  const nb::capsule keeper(new Owner(std::move(owner)),
+                           [](void* kept) noexcept { delete static_cast<Owner*>(kept); });
+  return nb::ndarray<nb::numpy, const Number>(data, {size}, keeper).cast();
+}
+
+template <class Range>
+nb::object view(const Range& values, std::shared_ptr<const void> owner) {
+  return view(std::data(values), std::size(values), std::move(owner));
+}
+
+/// The same for values that were made for Python.
+template <class Number>
+nb::object adopted(std::vector<Number> values) {
+  const auto owner = std::make_shared<const std::vector<Number>>(std::move(values));
+  return view(*owner, owner);
+}
+
+/// What work in the library is given.
+struct Context {
+  std::shared_ptr<const Registry> registry;
+  Monitor monitor;
+};
+
+/// Every model and method known now. Those written in Python run on the caller of `job`.
+std::shared_ptr<const Registry> current_registry(const std::shared_ptr<Job>& job);
+
+/// Returns work(context), run as a Job. The work must not hold or touch a Python object.
+template <class Work>
+auto run(Work work, Inputs inputs = Inputs::Owned) {
+  const auto job = std::make_shared<Job>();
+  const auto outcome = std::make_shared<std::optional<std::invoke_result_t<Work, Context>>>();
+  job->run(
+      [outcome, work = std::move(work), context = Context{current_registry(job), job->monitor()}] {
+        outcome->emplace(work(context));
+      },
+      inputs);
+  return std::move(**outcome);
+}
+
+/// Python's keywords with '-' for '_', unless the table has them as they are.
+Assignments respelled(Assignments keywords, const ParameterTable& table);
+
+/// The seed that was given, checked, or else a fresh one.
+std::uint64_t read_seed(const std::optional<std::string>& seed);
+
+void bind_registry(nb::module_& module);
+void bind_arrays(nb::module_& module);
+void bind_instances(nb::module_& module);
+void bind_reports(nb::module_& module);
+void bind_studies(nb::module_& module);
+
+}  // namespace planted::python

@@ -1,0 +1,94 @@
+#include "apps/python/extension/reports.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "apps/present/comparison.hpp"
+#include "apps/present/model_reports.hpp"
+#include "apps/present/result_figures.hpp"
+#include "apps/present/result_folder.hpp"
+#include "apps/present/summary.hpp"
+#include "apps/present/sweep_report.hpp"
+#include "planted/study/sweep_csv.hpp"
+
+namespace planted::python {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string paragraph(const report::Text& text) { return "<p>" + text.html() + "</p>"; }
+
+std::string comparison_html(const Instance& instance, const Comparison& comparison) {
+  std::string html = paragraph(present::comparison_title(instance, comparison)) +
+                     report::to_html(present::results_table(comparison, present::Columns::All));
+  const report::Table reasons = present::reasons_table(comparison);
+  if (!reasons.rows.empty()) html += report::to_html(reasons);
+  for (const report::Text& line : present::findings(comparison)) html += paragraph(line);
+  return html;
+}
+
+Report text_report(const Json& json, const std::string& text) {
+  return {.json = [json] { return json_text(json); },
+          .text = [text] { return text; },
+          .html = [] { return std::string(); }};
+}
+
+}  // namespace
+
+Report report_of(const std::shared_ptr<const Loaded>& loaded,
+                 const std::shared_ptr<const Inference>& inference) {
+  return {
+      .json = [=] { return json_text(summary_json(loaded->instance, *inference)); },
+      .text = [=] { return present::summary(loaded->instance, *inference); },
+      .html = [=] { return report::to_html(present::summary_table(loaded->instance, *inference)); },
+      .figures = [=] { return present::result_figures(loaded->instance, *inference); },
+      .save =
+          [=](const fs::path& folder) {
+            report::require_page_folder(folder);
+            present::require_result_folder(folder, *loaded);
+            present::write_result_folder(folder, *loaded, *inference,
+                                         summary_json(loaded->instance, *inference));
+          }};
+}
+
+Report report_of(const std::shared_ptr<const Loaded>& loaded,
+                 const std::shared_ptr<const Comparison>& comparison) {
+  return {
+      .json = [=] { return comparison_json(loaded->instance, *comparison, false); },
+      .text = [=] { return present::comparison_text(loaded->instance, *comparison); },
+      .html = [=] { return comparison_html(loaded->instance, *comparison); },
+      .figures =
+          [=] { return present::comparison_page(loaded->instance, *comparison).all_figures(); }};
+}
+
+Report report_of(const std::shared_ptr<const Swept>& swept) {
+  constexpr std::size_t most_rows = 60;
+  const auto grid = [=] { return present::SweepGrid(*swept->registry, swept->plan, swept->rows); };
+  const auto html = [=] {
+    const present::SweepGrid cells = grid();
+    std::string table = report::to_html(present::sweep_table(cells, most_rows));
+    if (cells.cells.size() <= most_rows) return table;
+    return table +
+           paragraph(report::prose("The first {} of {} rows.", most_rows, cells.cells.size()));
+  };
+  return {.json = [=] { return json_text(present::sweep_json(grid())); },
+          .text = [=] { return present::sweep_text(grid()); },
+          .html = html,
+          .figures = [=] { return present::sweep_page(grid()).all_figures(); }};
+}
+
+Report report_of(const Forecast& forecast) {
+  return text_report(to_json(forecast), present::forecast_text(forecast));
+}
+
+Report report_of(const CheckReport& checks) {
+  return text_report(to_json(checks), present::check_text(checks));
+}
+
+std::string rows_csv(const Swept& swept) {
+  const SweepCsv csv(swept.plan, std::span(&swept.rows.front().task, 1));
+  std::string text = csv.header() + '\n';
+  for (const SweepRow& row : swept.rows) text += csv.line(row) + '\n';
+  return text;
+}
+
+}  // namespace planted::python

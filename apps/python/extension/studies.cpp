@@ -1,0 +1,279 @@
+// infer, compare, sweep, theory and check, and the arrays of their results.
+
+#include <algorithm>
+#include <tuple>
+
+#include "apps/present/sweep_report.hpp"
+#include "apps/python/extension/bindings.hpp"
+#include "apps/python/extension/reports.hpp"
+#include "apps/report/gnuplot.hpp"
+#include "apps/report/script.hpp"
+#include "planted/core/parallel.hpp"
+#include "planted/plugin/state_labels.hpp"
+#include "planted/study/sweep_folder.hpp"
+#include "planted/study/sweep_work.hpp"
+#include "planted/study/thermalization.hpp"
+
+namespace planted::python {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::vector<std::string>;
+
+/// A call's keywords, not yet checked, and what it gave as arrays.
+struct Asked {
+  Assignments keywords;
+  std::string init = "random";
+  Assignments assumed;
+  double reveal_share = 0;
+  std::vector<Labels> starts;
+  std::vector<std::pair<Variable, State>> revealed;
+};
+
+struct Run {
+  std::shared_ptr<const Loaded> loaded;
+  std::shared_ptr<const Inference> inference;
+  Request request;
+};
+
+/// Keywords that are in the table `own` go to `others`, and the rest must be run settings.
+Request read_request(const Context& context, const Asked& asked, const std::string& model,
+                     const ParameterTable& own, std::string_view owner, Assignments& others) {
+  Assignments settings;
+  const auto has = [](const ParameterTable& table, const std::string& name) {
+    return std::ranges::count(table, name, &Parameter::name) > 0;
+  };
+  for (const auto& keyword : respelled(asked.keywords, own)) {
+    if (!has(own, keyword.first) && !has(run_settings(), keyword.first)) {
+      ParameterTable both = own;
+      both.insert(both.end(), run_settings().begin(), run_settings().end());
+      find_parameter(both, keyword.first, owner);
+    }
+    (has(own, keyword.first) ? others : settings).push_back(keyword);
+  }
+  Request request = make_request(Parameters::parse(run_settings(), settings, owner));
+  request.options.monitor = context.monitor;
+  request.options.starts = asked.starts;
+  request.init = asked.init;
+  request.assumed = model.empty()
+                        ? asked.assumed
+                        : respelled(asked.assumed, context.registry->model(model).parameters);
+  request.reveal_share = asked.reveal_share;
+  for (const auto& [variable, state] : asked.revealed)
+    request.revealed.push_back({variable, state});
+  return request;
+}
+
+/// The method's own options may be keywords too.
+Request method_request(const Context& context, const Instance& instance, const Asked& asked,
+                       const std::string& text) {
+  const Method& method = *choose_method(*context.registry, text).method;
+  Assignments options;
+  Request request = read_request(context, asked, instance.model, method.options,
+                                 "method " + method.name, options);
+  request.method = text;
+  for (const auto& [name, value] : options) {
+    request.method +=
+        fmt::format("{}{}={}", request.method == method.name ? ':' : ',', name, value);
+  }
+  return request;
+}
+
+Run infer_once(const Context& context, const std::shared_ptr<const Loaded>& loaded,
+               Request request) {
+  request.options.monitor = context.monitor;
+  return {loaded, std::make_shared<Inference>(infer(*context.registry, loaded->instance, request)),
+          std::move(request)};
+}
+
+Run run_infer(const HeldInstance& held, const Asked& asked, const std::string& method, bool trace,
+              bool states) {
+  return run([=](const Context& context) {
+    Request request = method_request(context, held.loaded->instance, asked, method);
+    if (trace || states) request.trace = TraceRequest{.states = states};
+    return infer_once(context, held.loaded, std::move(request));
+  });
+}
+
+/// The same seed gives the same chains, this time with a trace.
+Run retrace(const Run& first) {
+  return run([first](const Context& context) {
+    Request request = first.request;
+    request.trace = TraceRequest();
+    return infer_once(context, first.loaded, std::move(request));
+  });
+}
+
+nb::dict result_arrays(const Run& held) {
+  const Problem& problem = held.inference->posed.problem;
+  const Result& result = held.inference->result;
+  nb::dict arrays;
+  arrays["labels"] = adopted(state_labels(problem));
+  arrays["estimate"] = view(result.estimate, held.inference);
+  if (!result.marginals.empty()) {
+    arrays["marginals"] = view(result.marginals.values(), held.inference);
+    if (!problem.values.empty())
+      arrays["means"] = adopted(posterior_means(problem, result.marginals));
+  }
+  if (result.eigenpairs) {
+    nb::list vectors;
+    for (const auto& vector : result.eigenpairs->vectors)
+      vectors.append(view(vector, held.inference));
+    arrays["eigenvectors"] = vectors;
+  }
+  return arrays;
+}
+
+nb::list trace_arrays(const Run& held) {
+  nb::list chains;
+  const auto& owner = held.inference;
+  for (const ChainTrace& chain : owner->trace) {
+    chains.append(nb::make_tuple(view(chain.updates, owner), view(chain.energy, owner),
+                                 view(chain.overlap, owner), view(chain.states, owner)));
+  }
+  return chains;
+}
+
+/// The runs are those that were not refused, in the order of the report's results.
+std::pair<Report, std::vector<Run>> run_compare(const HeldInstance& held, const Asked& asked,
+                                                const Names& methods) {
+  return run([=](const Context& context) {
+    const Instance& instance = held.loaded->instance;
+    Assignments none;
+    ComparePlan plan{.methods = methods,
+                     .request = read_request(context, asked, instance.model, {}, "compare", none),
+                     .histories = true};
+    std::shared_ptr<const Comparison> comparison;
+    with_threads(plan.request.threads, [&] {
+      comparison = std::make_shared<Comparison>(compare(*context.registry, instance, plan));
+    });
+    std::vector<Run> runs;
+    for (const ComparedRun& compared : comparison->runs) {
+      plan.request.method = compared.label;
+      if (compared.inference)
+        runs.push_back({held.loaded, {comparison, &*compared.inference}, plan.request});
+    }
+    return std::pair(report_of(held.loaded, comparison), std::move(runs));
+  });
+}
+
+void sweep_in_folder(Swept& swept, const fs::path& path, bool seed_given) {
+  const Registry& registry = *swept.registry;
+  report::require_page_folder(path);
+  SweepFolder folder(path, registry, swept.plan, seed_given);
+  work_through(registry, folder.plan(), folder.ledger().tasks(), folder.ledger());
+  swept.plan = folder.plan();
+  swept.rows = folder.finish();
+  present::sweep_page({registry, swept.plan, swept.rows})
+      .write(path, swept.plan.request.options.monitor);
+}
+
+std::pair<Report, std::string> run_sweep(const std::string& name, const Asked& asked,
+                                         const Names& methods, const std::string& repeats,
+                                         const std::optional<fs::path>& folder) {
+  return run([=](const Context& context) {
+    const Model& model = context.registry->model(name);
+    const auto swept = std::make_shared<Swept>(Swept{context.registry, {name, {}, methods}});
+    SweepPlan& plan = swept->plan;
+    Assignments axes;
+    plan.request = read_request(context, asked, name, model.parameters, "model " + name, axes);
+    plan.repeats =
+        std::get<std::int64_t>(Parameter::integer("repeats", {}, {1, 1e6}, "").parse(repeats));
+    for (const auto& [key, values] : axes) plan.axes.push_back(parse_axis(model, key, values));
+    if (folder) {
+      sweep_in_folder(
+          *swept, *folder,
+          std::ranges::count(asked.keywords, "seed", &Assignments::value_type::first) > 0);
+    } else {
+      swept->rows = sweep(*context.registry, plan);
+    }
+    return std::pair(report_of(swept), rows_csv(*swept));
+  });
+}
+
+nb::tuple run_thermalization(const HeldInstance& held, const Asked& asked,
+                             const std::string& method) {
+  auto [curves, met, seed] = run([=](const Context& context) {
+    const Instance& instance = held.loaded->instance;
+    const Request request =
+        from_both_starts(instance, method_request(context, instance, asked, method));
+    const StartCurves both = start_curves(infer(*context.registry, instance, request));
+    return std::tuple(both, thermalization(both), request.options.seed);
+  });
+  return nb::make_tuple(met.sweeps, met.error, seed, curves.sweeps, curves.random, curves.planted);
+}
+
+Report run_theory(const std::string& model, const Assignments& keywords) {
+  return run([=](const Context& context) {
+    const Registry& registry = *context.registry;
+    return report_of(
+        forecast(registry, model, respelled(keywords, registry.model(model).parameters)));
+  });
+}
+
+Report run_check(const std::string& model, const Assignments& keywords,
+                 const std::optional<std::string>& typed_seed) {
+  return run([=, seed = read_seed(typed_seed)](const Context& context) {
+    const Assignments given = respelled(keywords, context.registry->model(model).parameters);
+    return report_of(check_model(*context.registry, {model, given, seed, context.monitor}));
+  });
+}
+
+/// Each figure's name and gnuplot script, which a pickle can hold and any later release can draw.
+Assignments figure_scripts(const Report& shown) {
+  return run([shown](const Context&) {
+    Assignments scripts;
+    for (const report::Figure& figure : shown.figures()) {
+      scripts.emplace_back(figure.name, report::standalone_script(figure));
+    }
+    return scripts;
+  });
+}
+
+}  // namespace
+
+void bind_reports(nb::module_& module) {
+  const auto without_gil = nb::call_guard<nb::gil_scoped_release>();
+  nb::class_<Report>(module, "Report")
+      .def(
+          "json", [](const Report& shown) { return shown.json(); }, without_gil)
+      .def(
+          "text", [](const Report& shown) { return shown.text(); }, without_gil)
+      .def(
+          "html", [](const Report& shown) { return shown.html(); }, without_gil)
+      .def("scripts", figure_scripts)
+      .def(
+          "save", [](const Report& shown, const fs::path& folder) { shown.save(folder); },
+          without_gil);
+  module.def("render", [](const std::string& script, const std::string& name) {
+    return run([=](const Context&) { return report::render_script(script, name); });
+  });
+}
+
+void bind_studies(nb::module_& module) {
+  nb::class_<Asked>(module, "Request")
+      .def(nb::init<Assignments>())
+      .def_rw("init", &Asked::init)
+      .def_rw("assumed", &Asked::assumed)
+      .def_rw("reveal_share", &Asked::reveal_share)
+      .def_rw("revealed", &Asked::revealed)
+      .def("add_start", [](Asked& asked, const Array<State>& state) {
+        asked.starts.push_back(vector_of(state));
+      });
+  nb::class_<Run>(module, "Run")
+      .def("report", [](const Run& held) { return report_of(held.loaded, held.inference); })
+      .def_prop_ro("converged", [](const Run& held) { return held.inference->result.converged; })
+      .def_prop_ro("advice", [](const Run& held) { return held.inference->result.advice; })
+      .def("arrays", result_arrays)
+      .def("trace", trace_arrays)
+      .def("retrace", retrace);
+  module.attr("default_method") = Request().method;
+  module.def("infer", run_infer);
+  module.def("compare", run_compare);
+  module.def("sweep", run_sweep);
+  module.def("thermalization", run_thermalization);
+  module.def("theory", run_theory);
+  module.def("check", run_check);
+}
+
+}  // namespace planted::python

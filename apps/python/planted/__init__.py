@@ -1,0 +1,71 @@
+"""Inference in planted models and pairwise factor graphs.
+
+>>> import planted
+>>> game = planted.generate("cards", n=1000, delta=0.5, seed=1)
+>>> result = planted.infer(game, "heat-bath", chains=8, sweeps=500, seed=1)
+
+Keywords are those of the `planted` command, with `_` for `-`. `models()` and `methods()` list them.
+"""
+
+import atexit
+
+from . import _core
+from ._definitions import Parameter, Posterior, define_model
+from ._graphs import factor_graph
+from ._instances import Instance, generate, load, observe
+from ._registry import cmake_dir, load_plugin, methods, models
+from ._reports import Check, Figure, Figures, Report, Theory
+from ._results import Result, Trace
+from ._studies import (
+    ConvergenceWarning,
+    Thermalization,
+    check,
+    compare,
+    infer,
+    spectrum,
+    sweep,
+    theory,
+    thermalization,
+)
+from ._tables import Comparison, Sweep
+
+__version__ = _core.version
+
+__all__ = [
+    "Check",
+    "Comparison",
+    "ConvergenceWarning",
+    "Figure",
+    "Figures",
+    "Instance",
+    "Parameter",
+    "Posterior",
+    "Report",
+    "Result",
+    "Sweep",
+    "Theory",
+    "Thermalization",
+    "Trace",
+    "check",
+    "cmake_dir",
+    "compare",
+    "define_model",
+    "factor_graph",
+    "generate",
+    "infer",
+    "load",
+    "load_plugin",
+    "methods",
+    "models",
+    "observe",
+    "spectrum",
+    "sweep",
+    "theory",
+    "thermalization",
+]
+
+# Pickles then name only what is public, so they outlast any change to the private modules.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+
+atexit.register(_core.finish_all)

@@ -1,0 +1,140 @@
+"""What every study returns: the keys of the command's JSON, its table and its figures."""
+
+import base64
+import copy
+import html
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from . import _core
+from ._pickles import State, opened, stamped
+
+_STYLE = "<style>.planted td.words, .planted th.words { text-align: left }</style>"
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One figure of a report, which a notebook shows by itself."""
+
+    name: str
+    svg: str = field(repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the SVG."""
+        Path(path).write_text(self.svg, encoding="utf-8")
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+class Figures(tuple[Figure, ...]):
+    """Figures, which a notebook shows side by side."""
+
+    def _repr_html_(self) -> str:
+        # As images, since the ids inside gnuplot's drawings would clash on one page.
+        return "".join(
+            f'<img alt="{html.escape(figure.name)}" style="height: 340px; max-width: 100%"'
+            f' src="data:image/svg+xml;base64,{base64.b64encode(figure.svg.encode()).decode()}">'
+            for figure in self
+        )
+
+
+class Report:
+    """Has the keys of the command's `--json` as attributes, and prints as the command does."""
+
+    # What a pickle holds: the attributes of these names with an underscore before them.
+    _STORED: ClassVar[tuple[str, ...]] = ("data", "text", "html", "scripts")
+
+    def __init__(self, native: _core.Report) -> None:
+        self._native = native
+
+    @staticmethod
+    def of(data: str, text: str) -> "Report":
+        """A report from its JSON and its text."""
+        report = Report.__new__(Report)
+        vars(report).update(_data=json.loads(data), _text=text, _html="", _scripts=[])
+        return report
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`, without per-variable arrays."""
+        return copy.deepcopy(self._data)
+
+    @cached_property
+    def _data(self) -> dict[str, Any]:
+        return dict(json.loads(self._native.json()))
+
+    @cached_property
+    def _text(self) -> str:
+        return self._native.text()
+
+    @cached_property
+    def _html(self) -> str:
+        return self._native.html()
+
+    @cached_property
+    def _scripts(self) -> list[tuple[str, str]]:
+        return self._native.scripts()
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_"):
+            if name in self._data:
+                return self._data[name]
+            if name in type(self).__annotations__:
+                return None  # a key that does not apply
+        raise AttributeError(f"this {type(self).__name__} has no attribute '{name}'")
+
+    def __dir__(self) -> Iterable[str]:
+        return [*super().__dir__(), *self._data]
+
+    def __repr__(self) -> str:
+        return self._text.rstrip("\n")
+
+    def _repr_html_(self) -> str | None:
+        return f'{_STYLE}<div class="planted">{self._html}</div>' if self._html else None
+
+    def __getstate__(self) -> State:
+        return stamped({name: getattr(self, f"_{name}") for name in self._STORED})
+
+    def __setstate__(self, state: State) -> None:
+        vars(self).update({f"_{name}": value for name, value in opened(state).items()})
+
+
+class Illustrated(Report):
+    def plot(self, *names: str) -> Figures:
+        """The figures of the command's page, or those whose names contain one of `names`.
+
+        They are drawn by gnuplot.
+        """
+        known = [name for name, _ in self._scripts]
+        for wanted in names:
+            if not any(wanted in name for name in known):
+                raise ValueError(f"no figure has '{wanted}' in its name: {', '.join(known)}")
+        return Figures(
+            Figure(name, _core.render(script, name))
+            for name, script in self._scripts
+            if not names or any(wanted in name for wanted in names)
+        )
+
+
+class Theory(Report):
+    """A model's large-n predictions at one point. What no theory gives is None."""
+
+    overlap: float | None
+    pca_overlap: float | None
+    mmse: float | None
+    threshold: float | None
+
+
+class Check(Report):
+    """The outcome of checking a model. It is true if no check failed."""
+
+    passed: bool
+    checks: list[dict[str, str]]
+
+    def __bool__(self) -> bool:
+        return self.passed

@@ -1,0 +1,249 @@
+"""One method's answer on one instance."""
+
+import os
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._instances import Instance
+from ._reports import Illustrated
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Each chain's history from its start state on. Arrays are indexed [chain, record].
+
+    A run counted in `steps` has a record at every step, and any other one at every sweep.
+
+    Attributes:
+        steps: the single updates made so far.
+        sweeps: the same in sweeps.
+        energy: E of the state.
+        overlap: with the truth, if it is known. For spins it keeps its sign.
+        states: the labels, as [chain, record, variable], if `samples=True` was given.
+        first_kept: the first record after burn-in.
+    """
+
+    steps: NDArray[np.int64]
+    sweeps: Floats
+    energy: Floats
+    overlap: Floats | None
+    states: NDArray[np.int32] | None
+    first_kept: int
+
+    def to_pandas(self) -> Any:
+        """One row per chain and record, with the columns of the command's `--trace`."""
+        import pandas
+
+        chain = np.indices(self.steps.shape)[0]
+        columns = {"chain": chain, "step": self.steps, "sweep": self.sweeps, "energy": self.energy}
+        if self.overlap is not None:
+            columns["overlap"] = self.overlap
+        return pandas.DataFrame({name: values.ravel() for name, values in columns.items()})
+
+    def __repr__(self) -> str:
+        chains, records = self.steps.shape
+        states = "" if self.states is None else ", with states"
+        return (
+            f"<Trace of {chains} chains × {records} records, kept from {self.first_kept}{states}>"
+        )
+
+
+class Result(Illustrated):
+    """A method's answer. Every key of `planted infer --json` is an attribute.
+
+    Those listed here are None where they do not apply.
+
+    Attributes:
+        overlap, mse: against the truth.
+        energy: the posterior mean of E.
+        best_energy: the lowest E that `anneal` met.
+        log_z: ln Σ exp(−E).
+        eigenvalue, residual: of a spectral method.
+        converged, advice: whether the answer can be trusted, and if not, what to try.
+        r_hat, ess: the worst R-hat and the smallest effective sample size of the chains.
+        aligned: whether the marginals are given up to the model's symmetry.
+        learned: the parameters that were learned from the data.
+        seed: with which the same call gives the same numbers.
+    """
+
+    method: str
+    overlap: float | None
+    mse: float | None
+    energy: float | None
+    best_energy: float | None
+    log_z: float | None
+    eigenvalue: float | None
+    residual: float | None
+    converged: bool
+    advice: str | None
+    r_hat: float | None
+    ess: float | None
+    aligned: bool
+    learned: dict[str, Any]
+    seed: int
+    seconds: float
+
+    _STORED = (*Illustrated._STORED, "arrays", "trace", "nodes", "label_names")
+
+    def __init__(self, run: _core.Run, instance: Instance, label_names: list[str]) -> None:
+        super().__init__(run.report())
+        self._run = run
+        self._instance = instance
+        self._label_names = label_names
+
+    @property
+    def estimate(self) -> NDArray[np.int64]:
+        """Each variable's most probable label."""
+        return np.asarray(self._arrays["estimate"])
+
+    @property
+    def labels(self) -> NDArray[np.int64]:
+        """The label of each state, which is each column of `marginals`."""
+        return np.asarray(self._arrays["labels"])
+
+    @property
+    def marginals(self) -> Floats | None:
+        """P(x_i = label) as [variable, state], with zeros beyond a variable's own states."""
+        return self._arrays.get("marginals")
+
+    @property
+    def means(self) -> Floats | None:
+        """Each variable's posterior mean, where states have values: the MMSE estimator."""
+        return self._arrays.get("means")
+
+    @property
+    def eigenvectors(self) -> Floats | None:
+        """A spectral method's unit vectors as rows, the informative one first."""
+        return self._arrays.get("eigenvectors")
+
+    @property
+    def eigenvector(self) -> Floats | None:
+        """The first of `eigenvectors`."""
+        return None if self.eigenvectors is None else self.eigenvectors[0]
+
+    @property
+    def spectrum(self) -> Floats | None:
+        """All eigenvalues, ascending, from `pca` with `spectrum=True`."""
+        return np.array(self._data["spectrum"]) if "spectrum" in self._data else None
+
+    @property
+    def nodes(self) -> list[Hashable] | None:
+        """The nodes' names in the order of the arrays, if the data had any."""
+        return self._nodes
+
+    @property
+    def trace(self) -> Trace | None:
+        """The chains' histories, if a sampler ran with `trace=True` or `samples=True`."""
+        return Trace(**self._trace) if self._trace else None
+
+    @property
+    def samples(self) -> NDArray[np.int32] | None:
+        """The states after burn-in as [chain, draw, variable], if `samples=True` was given.
+
+        They are as the chains visited them. Under a symmetry, chains differ by a relabelling, so
+        take averages from `marginals` or `means`, which are aligned.
+        """
+        trace = self.trace
+        return None if not trace or trace.states is None else trace.states[:, trace.first_kept :]
+
+    def to_pandas(self) -> Any:
+        """One row per node: its label and what else the method found."""
+        import pandas
+
+        columns: dict[str, Any] = {"label": self.estimate}
+        if self._label_names:
+            name_of = dict(zip(self.labels.tolist(), self._label_names, strict=True))
+            columns["label_name"] = [name_of[label] or None for label in self.estimate.tolist()]
+        if self.marginals is not None:
+            columns["confidence"] = self.marginals.max(axis=1)
+            columns |= {f"p({label})": self.marginals[:, k] for k, label in enumerate(self.labels)}
+        if self.eigenvector is not None:
+            columns["eigenvector"] = self.eigenvector
+        nodes = range(len(self.estimate)) if self.nodes is None else self.nodes
+        return pandas.DataFrame(columns, pandas.Index(nodes, name="node", tupleize_cols=False))
+
+    def to_arviz(self) -> Any:
+        """The kept `energy`, `overlap` and, with `samples=True`, `state` as an ArviZ posterior.
+
+        The overlap loses its sign under a symmetry, so that R-hat is blind to it. If no trace was
+        recorded, the chains are run again from their seed.
+        """
+        import arviz
+
+        trace = self.trace or self._retraced()
+        series: dict[str, Any] = {"energy": trace.energy}
+        if trace.overlap is not None:
+            series["overlap"] = np.abs(trace.overlap) if self.aligned else trace.overlap
+        if trace.states is not None:
+            series["state"] = trace.states
+        kept = {name: values[:, trace.first_kept :] for name, values in series.items()}
+        axes: dict[str, Any] = {"dims": {"state": ["node"]}}
+        if self.nodes is not None:
+            axes["coords"] = {"node": [str(node) for node in self.nodes]}
+        if arviz.__version__.startswith("0."):
+            return arviz.from_dict(posterior=kept, **axes)
+        return arviz.from_dict({"posterior": kept}, **axes)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Writes the table of nodes, the JSON and the page that `planted infer -o` writes."""
+        if "_native" not in vars(self):
+            raise ValueError("a result from a pickle lacks its instance, which the page needs")
+        self._native.save(folder)
+
+    @cached_property
+    def _nodes(self) -> list[Hashable] | None:
+        return self._instance.nodes
+
+    @cached_property
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        arrays = self._run.arrays()
+        arrays["estimate"] = arrays["labels"][arrays["estimate"]]
+        if "marginals" in arrays:
+            arrays["marginals"] = arrays["marginals"].reshape(len(arrays["estimate"]), -1)
+        if vectors := arrays.pop("eigenvectors", None):
+            arrays["eigenvectors"] = np.stack(vectors)
+        for array in arrays.values():
+            array.flags.writeable = False
+        return arrays
+
+    @cached_property
+    def _trace(self) -> dict[str, Any]:
+        return self._read_trace(self._run)
+
+    def _read_trace(self, run: _core.Run) -> dict[str, Any]:
+        chains = run.trace()
+        if not chains or "burn_in" not in self._data:
+            return {}
+        n = self._data["n"]
+        steps, energy, overlap = (np.stack([chain[k] for chain in chains]) for k in range(3))
+        states = None
+        if chains[0][3].size:
+            # Not int8, in which the product of two states would overflow without a word.
+            states = np.empty((*steps.shape, n), dtype=np.int32)
+            for out, chain in zip(states, chains, strict=True):
+                out[:] = self.labels.astype(np.int32)[chain[3].reshape(-1, n)]
+        return {
+            "steps": steps.astype(np.int64),
+            "sweeps": steps / n,
+            "energy": energy,
+            "overlap": overlap if overlap.size else None,
+            "states": states,
+            "first_kept": int(np.sum(steps[0] <= round(self._data["burn_in"] * n))),
+        }
+
+    def _retraced(self) -> Trace:
+        if "burn_in" not in self._data:
+            raise ValueError(f"{self.method} ran no chains, so there is nothing to convert")
+        if "_run" in vars(self):
+            again = self._run.retrace()
+            if np.array_equal(again.arrays()["marginals"], self._arrays["marginals"].ravel()):
+                return Trace(**self._read_trace(again))
+        raise ValueError("these chains cannot be run again; give infer trace=True")

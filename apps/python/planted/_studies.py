@@ -1,0 +1,237 @@
+"""infer, compare, sweep, theory and check."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._instances import Instance, Path, observe
+from ._keywords import Value, as_text, assignments, axis_text, optional_text, require_name
+from ._labels import Labelling, PerNode, in_node_order, is_known
+from ._registry import DEFINED
+from ._reports import Check, Theory
+from ._results import Result
+from ._tables import Comparison, Sweep
+
+
+class ConvergenceWarning(UserWarning):
+    """A run reached no answer that can be trusted. Its result is still returned."""
+
+
+@dataclass(frozen=True, eq=False)
+class Thermalization:
+    """How long chains from random states take to catch up with chains from the truth.
+
+    Attributes:
+        sweeps: T_therm; None if the two had not met well before the end of the run.
+        error: its standard error.
+        seed: with which the same call gives the same numbers.
+        times: of the records, in sweeps.
+        random, planted: each chain's overlap with the truth, as [chain, record].
+    """
+
+    sweeps: float | None
+    error: float | None
+    seed: int
+    times: NDArray[np.float64] = field(repr=False)
+    random: NDArray[np.float64] = field(repr=False)
+    planted: NDArray[np.float64] = field(repr=False)
+
+
+def infer(
+    instance: Instance,
+    method: str = _core.default_method,
+    *,
+    init: str | PerNode = "random",
+    assume: Mapping[str, Value] | None = None,
+    reveal: float | PerNode | None = None,
+    trace: bool = False,
+    samples: bool = False,
+    **settings: Value,
+) -> Result:
+    """Runs one method, as in `infer(game, "heat-bath", chains=8, sweeps=500, seed=1)`.
+
+    Args:
+        method: a name from `methods()`, or `name:key=value,…` as on the command line.
+        init: "random", "planted", a method from whose estimate half the chains start, the labels
+            from which all start, or an array of them with one row per chain.
+        assume: parameters to analyse with, instead of the instance's own.
+        reveal: a share of the true labels to give away, or the known labels: a dict by node, or
+            one per node with None or NaN where it is unknown.
+        trace: record each chain's energy and overlap, as `Result.trace`.
+        samples: record its states too, as `Result.samples` and `Result.trace.states`.
+        **settings: `seed`, `chains`, `sweeps`, `burn_in`, `steps`, `burn_in_steps`, `max_updates`,
+            `threads`, and the method's own options. Without `sweeps` or `steps`, a sampler runs
+            until it converges. Without a seed, a fresh one is drawn and kept as `Result.seed`.
+
+    Warns:
+        ConvergenceWarning: if the answer cannot be trusted.
+    """
+    request, names = _request(_checked(instance), init, assume, reveal, settings)
+    name = require_name("method", method)
+    run = _core.infer(instance._native, request, name, bool(trace), bool(samples))
+    if not run.converged:
+        warnings.warn(f"{name} did not converge: {run.advice}", ConvergenceWarning, stacklevel=2)
+    return Result(run, instance, names)
+
+
+def compare(
+    instance: Instance,
+    methods: str | Iterable[str] = (),
+    *,
+    init: str | PerNode = "random",
+    assume: Mapping[str, Value] | None = None,
+    reveal: float | PerNode | None = None,
+    **settings: Value,
+) -> Comparison:
+    """Runs several methods on one instance and ranks them; by default, all that apply.
+
+    The keywords are those of `infer`. A method's own options go in its name, as in "pca:k=2".
+    """
+    request, names = _request(_checked(instance), init, assume, reveal, settings)
+    report, runs = _core.compare(instance._native, request, _method_list(methods))
+    comparison = Comparison(report, runs, instance, names)
+    for result in comparison:
+        if not result.converged:
+            message = f"{result.label} did not converge: {result.advice}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return comparison
+
+
+def sweep(
+    model: str,
+    /,
+    methods: str | Iterable[str] = _core.default_method,
+    *,
+    repeats: int = 5,
+    output: Path | None = None,
+    init: str = "random",
+    assume: Mapping[str, Value] | None = None,
+    reveal: float = 0,
+    **grid: Value | Iterable[Value],
+) -> Sweep:
+    """Runs methods over a grid, as in `sweep("cards", ["amp", "pca"], n=500, delta=[0.5, 1.5])`.
+
+    Args:
+        repeats: instances at each point. Every method runs on the same ones.
+        output: a folder that gets the tables and the page of `planted sweep -o`. A sweep that was
+            stopped, or has grown, takes up what is there.
+        **grid: for each of the model's parameters, a value, several, or "START:STOP:COUNT"; and
+            the settings of `infer`.
+
+    Warns:
+        ConvergenceWarning: if any run failed or did not converge.
+    """
+    request = _core.Request(assignments({key: axis_text(key, axis) for key, axis in grid.items()}))
+    request.init = require_name("start of a sweep", init)
+    request.assumed = assignments(assume or {})
+    request.reveal_share = float(reveal)
+    name, count = require_name("model", model), as_text("repeats", repeats)
+    swept = Sweep(*_core.sweep(name, request, _method_list(methods), count, output))
+    rows = swept.rows
+    if errors := [row["error"] for row in rows if row["error"]]:
+        message = f"{len(errors)} of {len(rows)} runs failed; the first: {errors[0]}"
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    if unconverged := sum(not row["converged"] for row in rows) - len(errors):
+        message = f"{unconverged} of {len(rows)} runs did not converge"
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return swept
+
+
+def spectrum(data: Instance | Any) -> NDArray[np.float64]:
+    """All eigenvalues, ascending, of an instance's observation or of any data `observe` takes."""
+    instance = data if isinstance(data, Instance) else observe("ising", data)
+    request = _core.Request([("spectrum", "true"), ("seed", "0")])
+    values = Result(
+        _core.infer(instance._native, request, "pca", False, False), instance, []
+    ).spectrum
+    assert values is not None
+    return values
+
+
+def thermalization(
+    instance: Instance, method: str = "metropolis", *, sweeps: int, **settings: Value
+) -> Thermalization:
+    """Runs half the chains from random states and half from the truth, and finds when they meet.
+
+    They meet when their mean overlaps are within 0.05. The settings are those of `infer`.
+    """
+    request = _core.Request(assignments({"burn_in": 0, "sweeps": sweeps, **settings}))
+    name = require_name("method", method)
+    met, error, seed, *curves = _core.thermalization(_checked(instance)._native, request, name)
+    return Thermalization(met, error, seed, *map(np.array, curves))
+
+
+def theory(model: str, /, **parameters: Value) -> Theory:
+    """Predicts a model's overlaps and thresholds at large n, as in `theory("cards", delta=0.5)`."""
+    return Theory(_core.theory(require_name("model", model), assignments(parameters)))
+
+
+def check(model: str, /, *, seed: int | None = None, **parameters: Value) -> Check:
+    """Tests whether a model's generator, posterior and symmetry agree."""
+    name = require_name("model", model)
+    with DEFINED[name].trying_sizes(parameters) if name in DEFINED else nullcontext():
+        return Check(_core.check(name, assignments(parameters), optional_text("seed", seed)))
+
+
+def _checked(instance: object) -> Instance:
+    if not isinstance(instance, Instance):
+        raise TypeError(
+            "expected an Instance, from generate, observe, load or factor_graph,"
+            f" not {type(instance).__name__}"
+        )
+    return instance
+
+
+def _method_list(methods: str | Iterable[str]) -> list[str]:
+    listed = [methods] if isinstance(methods, str) else methods
+    return [require_name("method", method) for method in listed]
+
+
+def _request(
+    instance: Instance,
+    init: Any,
+    assume: Mapping[str, Value] | None,
+    reveal: Any,
+    settings: Mapping[str, Value],
+) -> tuple[_core.Request, list[str]]:
+    """Also the user's names for the states, which revealed labels may be the first to give."""
+    request = _core.Request(assignments(settings))
+    if assume is not None:
+        if not isinstance(assume, Mapping):
+            raise TypeError(f"assume must be a dict of parameters, not {type(assume).__name__}")
+        request.assumed = assignments(assume)
+    labelling = None
+    if isinstance(reveal, Real):
+        request.reveal_share = float(reveal)
+    elif reveal is not None:
+        labelling = _reveal(request, instance, reveal)
+    if isinstance(init, str):
+        request.init = init
+    else:
+        _start(request, instance, labelling or instance._labelling, init)
+    return request, labelling.names if labelling else instance._native.label_names
+
+
+def _reveal(request: _core.Request, instance: Instance, reveal: PerNode) -> Labelling:
+    labels = in_node_order(reveal, instance.n, instance.nodes, "reveal")
+    labelling = instance._labelling
+    if instance.truth is None and instance.model is not None:
+        labelling = labelling.named_after(labels)
+    known = np.flatnonzero(is_known(labels))
+    states = labelling.states(labels[known], "reveal")
+    request.revealed = list(zip(known.tolist(), states.tolist(), strict=True))
+    return labelling
+
+
+def _start(request: _core.Request, instance: Instance, labelling: Labelling, init: Any) -> None:
+    several = isinstance(init, Sequence | np.ndarray) and np.shape(init)[1:] == (instance.n,)
+    for state in init if several else [init]:
+        labels = in_node_order(state, instance.n, instance.nodes, "init")
+        request.add_start(labelling.states(labels, "init"))

@@ -1,0 +1,121 @@
+"""Studies of many runs: methods on one instance, and methods over a grid."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from . import _core
+from ._instances import Instance
+from ._reports import Illustrated
+from ._results import Result
+
+
+class Comparison(Illustrated):
+    """Several methods on one instance: a sequence of their results, which labels index too.
+
+    Each result also has the keys that `planted compare --json` adds, such as `rank`.
+
+    Attributes:
+        disagreements: pairs of converged runs that differ by more than their errors allow.
+    """
+
+    disagreements: list[dict[str, Any]]
+
+    _STORED = (*Illustrated._STORED, "results")
+
+    def __init__(
+        self, native: _core.Report, runs: list[_core.Run], instance: Instance, names: list[str]
+    ) -> None:
+        super().__init__(native)
+        self._results = [Result(run, instance, names) for run in runs]
+        entries = (entry for entry in self._data["results"] if "refused" not in entry)
+        for result, entry in zip(self._results, entries, strict=True):
+            result._data = entry
+
+    @property
+    def results(self) -> list[Result]:
+        """The converged runs and then the others, each in the order asked for."""
+        return list(self._results)
+
+    @property
+    def seed(self) -> int:
+        """The seed of every run."""
+        return self._results[0].seed
+
+    @property
+    def refused(self) -> dict[str, str]:
+        """The methods that could not run, and why."""
+        return {run["label"]: run["refused"] for run in self._data["results"] if "refused" in run}
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self._results)
+
+    def __contains__(self, label: object) -> bool:
+        return any(label is result or label == result.label for result in self._results)
+
+    def __getitem__(self, key: int | str) -> Result:
+        if not isinstance(key, str):
+            return self._results[key]
+        for result in self._results:
+            if result.label == key:
+                return result
+        raise KeyError(f"{key}: {self.refused.get(key, 'no such method was compared')}")
+
+    def to_pandas(self) -> Any:
+        """One row per method, with every key that holds a single value."""
+        import pandas
+
+        return pandas.DataFrame(
+            {key: value for key, value in run.items() if not isinstance(value, list | dict)}
+            for run in self._data["results"]
+        ).set_index("label")
+
+    def to_arviz(self) -> dict[str, Any]:
+        """`Result.to_arviz` of each sampler, by label."""
+        return {result.label: result.to_arviz() for result in self if "burn_in" in result._data}
+
+
+class Sweep(Illustrated):
+    """Methods over a grid of parameters.
+
+    Attributes:
+        summary: for each point and method, the means over the repeats and their standard errors.
+        seed: from which every run's own seed follows.
+    """
+
+    summary: list[dict[str, Any]]
+    seed: int
+
+    _STORED = (*Illustrated._STORED, "csv")
+
+    def __init__(self, native: _core.Report, rows: str) -> None:
+        super().__init__(native)
+        self._csv = rows
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """One dict per point, repeat and method, with the columns of `results.csv`."""
+        rows = csv.DictReader(io.StringIO(self._csv))
+        return [{column: _cell_value(cell) for column, cell in row.items()} for row in rows]
+
+    def to_pandas(self) -> Any:
+        """`rows` as a DataFrame."""
+        import pandas
+
+        return pandas.DataFrame(
+            {column: math.nan if value is None else value for column, value in row.items()}
+            for row in self.rows
+        )
+
+
+def _cell_value(cell: str) -> Any:
+    try:
+        return json.loads(cell)
+    except ValueError:
+        return cell or None

@@ -1,0 +1,133 @@
+"""The terms of a factor graph, from arrays and back."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._matrices import floats, integers
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+_SPINS = np.array([[1.0, -1.0], [-1.0, 1.0]])
+
+
+def _table_list(tables: Any) -> list[Floats]:
+    if tables is None:
+        return [_SPINS]
+    if not isinstance(tables, Sequence | np.ndarray):
+        raise TypeError(f"tables must be a table or a list of them, not {type(tables).__name__}")
+    one = len(tables) > 0 and np.ndim(tables[0]) < 2
+    listed = [floats(table, "a table") for table in ([tables] if one else tables)]
+    if any(table.ndim != 2 for table in listed):
+        raise ValueError("a table must have two dimensions")
+    return listed or [_SPINS]
+
+
+def _flat_fields(fields: Any) -> tuple[Floats, Integers]:
+    """All entries end to end, and how many each variable has."""
+    if isinstance(fields, Sequence) and fields and np.ndim(fields[0]) == 1:
+        return floats(np.concatenate(fields), "fields"), np.array([len(row) for row in fields])
+    rows = floats(fields, "fields")
+    if rows.ndim == 1:
+        rows = np.column_stack([-rows, rows])
+    if rows.ndim != 2:
+        raise ValueError(f"fields must have one row per variable, not the shape {rows.shape}")
+    return rows.ravel(), np.full(len(rows), rows.shape[1])
+
+
+def _per_edge(values: NDArray[Any], count: int, what: str) -> NDArray[Any]:
+    if values.shape != (count,):
+        raise ValueError(f"{count} edges need {count} {what}, not {values.size}")
+    return values
+
+
+def _edge_terms(
+    edges: Any, table_count: int, table_of_edge: Any, weights: Any
+) -> tuple[Integers, Integers, Floats]:
+    pairs = integers([] if edges is None else edges, "edges")
+    if pairs.size and pairs.shape[1:] != (2,):
+        raise ValueError(f"edges must be pairs of variables, not of shape {pairs.shape}")
+    count = pairs.size // 2
+    if table_of_edge is None:
+        table_of_edge = np.zeros(count, dtype=int) if table_count == 1 else np.arange(table_count)
+    return (
+        pairs.reshape(count, 2),
+        _per_edge(integers(table_of_edge, "table_of_edge"), count, "tables"),
+        _per_edge(
+            floats(np.ones(count) if weights is None else weights, "weights"), count, "weights"
+        ),
+    )
+
+
+def _states_of_ends(pairs: Integers, tables: list[Floats], table_of: Integers) -> Integers:
+    """Bad indices are clipped here, for the builder to name."""
+    states = np.full(max(0, pairs.max(initial=-1) + 1), len(tables[0]))
+    if states.size:
+        shapes = np.array([table.shape for table in tables])
+        states.put(pairs, shapes.take(table_of, axis=0, mode="clip"), mode="clip")
+    return states
+
+
+def build_graph(
+    *,
+    couplings: _core.Matrix | None = None,
+    edges: Any = None,
+    tables: Any = None,
+    table_of_edge: Any = None,
+    weights: Any = None,
+    scale: float = 1,
+    fields: Any = None,
+    states: Any = None,
+    all_pairs: Any = None,
+    all_pairs_weights: Any = None,
+    constant: float = 0,
+) -> _core.Instance:
+    tables = _table_list(tables)
+    if couplings is not None and (edges is not None or weights is not None or len(tables) > 1):
+        raise ValueError("give couplings with one table, or else edges with weights and tables")
+    pairs, table_of, weights = _edge_terms(edges, len(tables), table_of_edge, weights)
+    entries, lengths = _flat_fields([] if fields is None else fields)
+    if states is not None:
+        states = integers(states, "states")
+        if states.ndim != 1:
+            raise ValueError("states must list the number of states of each variable")
+    elif couplings is not None:
+        states = np.full(couplings.size, len(tables[0]))
+    else:
+        states = _states_of_ends(pairs, tables, table_of) if fields is None else lengths
+    if fields is not None and len(lengths) != len(states):
+        raise ValueError(f"there are {len(lengths)} fields for {len(states)} variables")
+
+    builder = _core.GraphBuilder(np.clip(states, -(2**31), 2**31 - 1).astype(np.intc))
+    if couplings is None:
+        builder.add_edges(pairs, tables, table_of, scale * weights)
+    else:
+        builder.couple(couplings, float(scale), tables[0])
+    builder.add_fields(entries, lengths)
+    if all_pairs is not None:
+        weighted = [] if all_pairs_weights is None else all_pairs_weights
+        builder.all_pairs(floats(all_pairs, "all_pairs"), floats(weighted, "all_pairs_weights"))
+    elif all_pairs_weights is not None:
+        raise ValueError("all_pairs_weights needs the table all_pairs")
+    return builder.build(float(constant))
+
+
+def graph_terms(graph: _core.Instance) -> dict[str, Any]:
+    """The keywords with which build_graph makes the same graph."""
+    terms = _core.graph_arrays(graph)
+    states = terms["states"]
+    if "fields" in terms:
+        flat, uniform = terms["fields"], np.all(states == states[0])
+        terms["fields"] = (
+            flat.reshape(len(states), -1) if uniform else np.split(flat, states.cumsum()[:-1])
+        )
+    if math.isinf(terms.get("scale", 1)):
+        # It is held as the pairs that a negative, a zero and a positive coupling allow.
+        negative, _, positive = terms["tables"]
+        terms.update(scale=math.inf, tables=[1.0 * (positive == 0) - (negative == 0)])
+    return terms

@@ -1,0 +1,13 @@
+"""Starts the wheel's `planted` command. It lies outside the package so as not to load NumPy."""
+
+import os
+import signal
+import sys
+
+
+def main() -> None:
+    # Python ignores these, which the command would inherit.
+    for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored, signal.SIG_DFL)
+    command = os.path.join(os.path.dirname(__file__), "planted", "bin", "planted")
+    os.execv(command, [command, *sys.argv[1:]])

@@ -44,7 +44,10 @@ std::optional<Ends> twin_columns(const Row& header, std::span<const Row> body) {
                         ((endings == "ab" || endings == "ij") && stem.ends_with('_'));
     const std::string_view letters = stem.substr(0, stem.find_first_of("0123456789"));
     const auto is_alike = [&](std::string_view field) { return field.starts_with(letters); };
-    if (paired && second.starts_with(stem) && !any_field(body, is_alike)) {
+    // x1, x2, x3 above numbers may head a matrix.
+    const bool goes_on = header[column + 2] == std::string(stem) + '3' && !body.empty() &&
+                         parse_number(body[0][column]);
+    if (paired && !goes_on && second.starts_with(stem) && !any_field(body, is_alike)) {
       return Ends{column, column + 1};
     }
   }
@@ -155,8 +158,10 @@ std::optional<std::size_t> unnamed_weight(const Input& input, const Preview& pre
 
 void pick_columns(const Input& input, const Preview& preview, Row header, EdgeLayout& layout) {
   const auto body = std::span(preview.rows).subspan(layout.first_row);
-  const bool has_row_names = header.size() + 1 == body[0].size() && body[0][0] == "1" &&
-                             body[0].line.starts_with('"');  // R's write.table
+  // R's write.table, and pandas between blanks, give the index column no name.
+  const bool has_row_names = header.size() + 1 == body[0].size() &&
+                             (body[0].line.starts_with("\"1\"") ||
+                              (header.size() > 2 && preview.has_index_from(layout.first_row)));
   if (has_row_names) header.fields.insert(header.fields.begin(), "");
 
   auto ends = named_ends(header);

@@ -211,6 +211,12 @@ bool Preview::is_numeric(std::size_t column) const {
   return column < width && balance >= 0;
 }
 
+bool Preview::has_index_from(std::size_t first) const {
+  std::size_t index = rows[first][0] == "0" ? 0 : 1;
+  return std::all_of(rows.begin() + first, rows.end(),
+                     [&](const Row& row) { return row[0] == std::to_string(index++); });
+}
+
 std::string_view Preview::from(std::size_t row) const {
   return text.substr(row < rows.size() ? rows[row].line.data() - text.data() : text.size());
 }

@@ -58,6 +58,9 @@ struct Preview {
   /// Whether at least half of the rows of the usual width have a number in this column.
   [[nodiscard]] bool is_numeric(std::size_t column) const;
 
+  /// Whether the rows from `first` on start with 0, 1, 2, … or 1, 2, 3, …, as an index column does.
+  [[nodiscard]] bool has_index_from(std::size_t first) const;
+
   /// The text from a row to the end of the file.
   [[nodiscard]] std::string_view from(std::size_t row) const;
 

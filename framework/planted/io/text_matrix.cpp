@@ -68,38 +68,9 @@ bool counts_up(const Row& row) {
   return row.size() > 1;
 }
 
-Grid find_grid(const Preview& preview) {
-  const std::vector<Row>& rows = preview.rows;
-  std::size_t first = 0;
-  for (; first < rows.size(); ++first) {
-    if (const auto grid = labelled_grid(preview, first)) return *grid;
-    const std::size_t numbers = count_numbers(preview, rows[first].fields);
-    const bool is_size = rows[first].size() <= 2 && rows[first].size() < preview.width &&
-                         rows[first][0] == std::to_string(preview.width) &&
-                         rows[first].fields.back() == rows[first][0];
-    if (!is_size &&
-        (2 * numbers > rows[first].size() || (numbers > 0 && rows[first].size() == preview.width)))
-      break;
-  }
-  if (first == rows.size()) return {first};
-
-  const std::size_t width = rows[first].size();
-  if (counts_up(rows[first])) {
-    const bool whole = rows.size() < Preview::most_rows;
-    const bool symmetric = first + 2 < rows.size() && rows[first + 1][1] == rows[first + 2][0];
-    const bool has_no_mirror = first + 2 < rows.size() && rows[first + 2][0] != "2";
-    if (whole ? rows.size() - first == width + 1 : symmetric && has_no_mirror) ++first;
-  }
-  const std::size_t first_column = width > 1 && !preview.is_numeric(0) ? 1 : 0;
-  Grid grid{first, first_column, width - first_column};
-  if (first > 0 && rows[first - 1].size() == grid.n && first_column == 0) {
-    grid.column_names = rows[first - 1].fields;
-  }
-  return grid;
-}
-
 /// Whether the preview holds a whole matrix that the rule for repeats would accept.
 bool is_valid_matrix(const Preview& preview, const Grid& grid) {
+  if (preview.rows.size() - grid.first_row != grid.n) return false;
   std::vector<double> values;
   for (const Row& row : std::span(preview.rows).subspan(grid.first_row)) {
     if (row.size() != grid.first_column + grid.n) return false;
@@ -112,6 +83,42 @@ bool is_valid_matrix(const Preview& preview, const Grid& grid) {
   } catch (const InputError&) {
     return false;
   }
+}
+
+/// As opposed to a title, a header, or a line with the matrix's size.
+bool is_row_of_entries(const Preview& preview, const Row& row) {
+  const bool is_size = row.size() <= 2 && row.size() < preview.width &&
+                       row[0] == std::to_string(preview.width) && row.fields.back() == row[0];
+  const std::size_t numbers = count_numbers(preview, row.fields);
+  return !is_size && (2 * numbers > row.size() || (numbers > 0 && row.size() == preview.width));
+}
+
+Grid find_grid(const Preview& preview) {
+  const std::vector<Row>& rows = preview.rows;
+  std::size_t first = 0;
+  for (; first < rows.size(); ++first) {
+    if (const auto grid = labelled_grid(preview, first)) return *grid;
+    if (is_row_of_entries(preview, rows[first])) break;
+  }
+  if (first == rows.size()) return {first};
+
+  const std::size_t width = rows[first].size();
+  if (counts_up(rows[first])) {
+    // A first row of entries would have its mirror image in the first column.
+    const bool whole = rows.size() < Preview::most_rows;
+    const bool has_no_mirror = first + 2 < rows.size() && rows[first + 2][0] != "2";
+    if (whole ? rows.size() - first == width + 1
+              : has_no_mirror && rows[first + 1][1] == rows[first + 2][0])
+      ++first;
+  }
+  const Grid with_row_names{first, 1, width - 1};
+  if (width > 1 && !preview.is_numeric(0)) return with_row_names;
+  if (width > 3 && preview.has_index_from(first) && is_valid_matrix(preview, with_row_names)) {
+    return with_row_names;
+  }
+  Grid grid{first, 0, width};
+  if (first > 0 && rows[first - 1].size() == width) grid.column_names = rows[first - 1].fields;
+  return grid;
 }
 
 /// What the first two columns would be as nodes.
@@ -135,7 +142,7 @@ struct IdColumns {
 TableKind kind_of_square(const Preview& preview, const Grid& grid) {
   const IdColumns columns(preview, grid);
   if (columns.misfits > 0 || grid.n == 1) return TableKind::Array;
-  if (is_valid_matrix(preview, grid)) return grid.n > 3 ? TableKind::Array : TableKind::Either;
+  if (is_valid_matrix(preview, grid)) return TableKind::Either;
   // A few edges among a few nodes are far likelier than a matrix that would be refused.
   if (grid.n <= 3) return columns.ids.size() <= 4 ? TableKind::Edges : TableKind::Either;
   return columns.loops == 0 && columns.ids.size() > 2 ? TableKind::Either : TableKind::Array;
@@ -184,7 +191,10 @@ TableKind find_table_kind(const Preview& preview) {
   const Grid grid = find_grid(preview);
   const std::size_t rows = preview.rows.size() - grid.first_row;
   if (grid.first_column == 1 && !grid.column_names.empty()) return TableKind::Array;
-  if (rows == 0 || find_edge_header(preview)) return TableKind::Edges;
+  if (rows == 0) return TableKind::Edges;
+  if (grid.n >= Preview::most_rows || (grid.n > 3 && is_valid_matrix(preview, grid)))
+    return TableKind::Array;
+  if (find_edge_header(preview)) return TableKind::Edges;
   if (grid.first_column == 1) {
     const bool named_rows =
         grid.n >= 3 && preview.is_numeric(1) && (rows == grid.n || grid.n > widest_edge_list);

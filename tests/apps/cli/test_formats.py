@@ -109,6 +109,11 @@ SPELLINGS = {
     "matrix from R": " ".join(NAMES) + "\n" + grid(J, " ", NAMES),
     "matrix with column names": ",".join(NAMES) + "\n" + grid(J, ","),
     "matrix with row names": grid(J, ",", NAMES),
+    "matrix with an index": grid(J, ",", "01234"),
+    "matrix under V1, V2": "V1,V2,V3,V4,V5\n" + grid(J, ","),
+    "matrix under u, v, w": "u,v,w,x,y\n" + grid(J, ","),
+    "pandas printed": "  source target weight\n"
+    + "".join(f"{k}  {i} {j} {w}\n" for k, (i, j, w) in enumerate(EDGES)),
     "matrix from pandas": ",0,1,2,3,4\n" + grid(J, ",", "01234"),
     "matrix from pandas without index": "0,1,2,3,4\n" + grid(J, ","),
     "npy": npy(J),

@@ -1,7 +1,6 @@
 // A sparse spike: Y = x xᵀ/√n + W, where most x_i are 0 and the rest are ±1.
 // E(x) = Σ_(i<j) (x_i² x_j²/2n − Y_ij x_i x_j/√n)/Δ − Σ_i ln P(x_i).
 
-#include <algorithm>
 #include <cmath>
 
 #include "planted/plugin/plugin.hpp"
@@ -22,8 +21,9 @@ static Instance generate(const Parameters& p, Rng& rng) {
 static Problem posterior(const Parameters& p, const Observation& data) {
   auto [values, log_prior, delta] = prior(p);
   for (double& entry : log_prior) entry = std::log(entry);
-  delta = std::max(delta, 1e-9);  // the all-pairs term must stay finite
   const auto n = static_cast<double>(data.size());
+  // The all-pairs term must stay finite, and this little noise leaves no doubt either.
+  if (delta == 0) delta = 1e-5 + (0.01 / n);
   const double pairs = n * (n - 1) / 2;
   GraphBuilder graph(data.size(), 3);
   graph.couple(data.matrix, 1 / (delta * std::sqrt(n)), Table::product(values));

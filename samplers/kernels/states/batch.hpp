@@ -56,9 +56,11 @@ std::size_t vector_lanes();
 /// Sparse graphs: a vector holds one site of several chains.
 Engine chain_lanes_engine();
 
-/// Sparse graphs: a vector holds sites of one chain. They are rows of the layout, a whole sweep at
-/// a time, or in random order they are drawn from a layout of width 1.
+/// Sparse graphs, whole sweeps: a vector holds a row of sites of one chain.
 Engine site_lanes_engine();
+
+/// Sparse graphs, random order: a vector holds the coming sites of one chain, while none touch.
+Engine drawn_sites_engine();
 
 /// Dense graphs: a vector holds the coming updates of one chain, whose local sums are cached.
 Engine dense_engine();

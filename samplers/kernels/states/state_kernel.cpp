@@ -71,7 +71,7 @@ std::unique_ptr<Kernel> state_kernel(const FactorGraph& graph, const LocalDynami
   if (dynamics.order == Order::Random &&
       (lanes == StateLanes::Sites ||
        (lanes == StateLanes::Fastest && dynamics.chains <= most_chains_for_drawn_sites))) {
-    return make(site_lanes_engine(), lay_out(*form, order_by_degree(graph), 1), 1, 1);
+    return make(drawn_sites_engine(), lay_out(*form, order_by_degree(graph), 1), 1, 1);
   }
   if (dynamics.order == Order::Sweep && !dynamics.single_steps && lanes != StateLanes::Chains) {
     const auto worthwhile = [&](std::size_t positions) {

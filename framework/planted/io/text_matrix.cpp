@@ -60,14 +60,6 @@ std::optional<Grid> labelled_grid(const Preview& preview, std::size_t index) {
   return Grid{index + 1, 1, n, names};
 }
 
-/// pandas writes 0, 1, 2, … above a matrix that has no names.
-bool counts_up(const Row& row) {
-  for (std::size_t column = 0; column < row.size(); ++column) {
-    if (row[column] != std::to_string(column)) return false;
-  }
-  return row.size() > 1;
-}
-
 /// Whether the preview holds a whole matrix that the rule for repeats would accept.
 bool is_valid_matrix(const Preview& preview, const Grid& grid) {
   if (preview.rows.size() - grid.first_row != grid.n) return false;
@@ -83,6 +75,19 @@ bool is_valid_matrix(const Preview& preview, const Grid& grid) {
   } catch (const InputError&) {
     return false;
   }
+}
+
+/// pandas writes 0, 1, 2, … above a matrix that has no names.
+bool is_numbered_header(const Preview& preview, std::size_t index) {
+  const std::vector<Row>& rows = preview.rows;
+  const std::size_t width = rows[index].size();
+  for (std::size_t column = 0; column < width; ++column) {
+    if (rows[index][column] != std::to_string(column)) return false;
+  }
+  if (width < 3 || index + 2 >= rows.size()) return false;
+  if (rows.size() < Preview::most_rows) return is_valid_matrix(preview, {index + 1, 0, width});
+  // A first row of entries would have its mirror image in the first column.
+  return rows[index + 2][0] != "2" && rows[index + 1][1] == rows[index + 2][0];
 }
 
 /// As opposed to a title, a header, or a line with the matrix's size.
@@ -103,14 +108,7 @@ Grid find_grid(const Preview& preview) {
   if (first == rows.size()) return {first};
 
   const std::size_t width = rows[first].size();
-  if (counts_up(rows[first])) {
-    // A first row of entries would have its mirror image in the first column.
-    const bool whole = rows.size() < Preview::most_rows;
-    const bool has_no_mirror = first + 2 < rows.size() && rows[first + 2][0] != "2";
-    if (whole ? rows.size() - first == width + 1
-              : has_no_mirror && rows[first + 1][1] == rows[first + 2][0])
-      ++first;
-  }
+  if (is_numbered_header(preview, first)) ++first;
   const Grid with_row_names{first, 1, width - 1};
   if (width > 1 && !preview.is_numeric(0)) return with_row_names;
   if (width > 3 && preview.has_index_from(first) && is_valid_matrix(preview, with_row_names)) {
@@ -144,7 +142,8 @@ TableKind kind_of_square(const Preview& preview, const Grid& grid) {
   if (columns.misfits > 0 || grid.n == 1) return TableKind::Array;
   if (is_valid_matrix(preview, grid)) return TableKind::Either;
   // A few edges among a few nodes are far likelier than a matrix that would be refused.
-  if (grid.n <= 3) return columns.ids.size() <= 4 ? TableKind::Edges : TableKind::Either;
+  const bool few = columns.ids.size() <= 4 || *columns.ids.rbegin() <= std::ssize(columns.ids);
+  if (grid.n <= 3) return few ? TableKind::Edges : TableKind::Either;
   return columns.loops == 0 && columns.ids.size() > 2 ? TableKind::Either : TableKind::Array;
 }
 

@@ -200,7 +200,8 @@ def test_an_ambiguous_table_needs_a_format(cli):
     assert "--format" in cli.error("infer", "ising", "--data", put(cli, table))
     assert solve(cli, table, "--format", "matrix")["edges"] == 3
     assert solve(cli, table, "--format", "edges")["n"] == 4
-    assert solve(cli, "0 1 1\n1 2 1\n0 2 1\n")["edges"] == 3
+    for edges in ["0 1 1\n1 2 1\n0 2 1\n", "0 1\n1 2\n0 2\n", "0 1\n1 2\n2 3\n"]:
+        assert solve(cli, edges)["edges"] == 3
 
 
 def test_an_ambiguous_first_line_needs_a_format(cli):

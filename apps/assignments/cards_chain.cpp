@@ -21,8 +21,9 @@ double equilibrium_energy(double n, double delta) { return -(n - 1) / (2 * delta
 Figure configurations_figure(const ChainTrace& chain, const Labels& truth, double delta) {
   std::vector<Variable> cards(truth.size());
   std::iota(cards.begin(), cards.end(), 0);
-  std::stable_sort(cards.begin(), cards.end(),
-                   [&](Variable a, Variable b) { return truth[a] < truth[b]; });
+  std::sort(cards.begin(), cards.end(), [&](Variable a, Variable b) {
+    return std::pair(truth[a], a) < std::pair(truth[b], b);
+  });
   const std::size_t record_stride = ceil_div(chain.updates.size(), 210);
   const std::size_t card_stride = ceil_div(cards.size(), 200);
 

@@ -59,11 +59,9 @@ Figure spectrum_figure(std::vector<double> spectrum, double delta) {
 }
 
 Text describe_outliers(const Scan& scan) {
-  std::vector<bool> detached;
-  for (const Point& point : scan.points) detached.push_back(is_detached(point));
-  const Text apart = stretches(scan.x, detached);
-  detached.flip();
-  const Text merged = stretches(scan.x, detached);
+  const Text apart = stretches(scan.x, [&](std::size_t k) { return is_detached(scan.points[k]); });
+  const Text merged =
+      stretches(scan.x, [&](std::size_t k) { return !is_detached(scan.points[k]); });
   if (apart.empty()) return prose("The top eigenvalue stands clear of the bulk at no $Δ$ tried.");
   if (merged.empty())
     return prose("The top eigenvalue stands clear of the bulk at every $Δ$ tried.");

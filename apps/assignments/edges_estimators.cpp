@@ -75,10 +75,8 @@ Table contest_table(Sheet& sheet, const Text& symbol, const std::vector<Scan>& s
 Text describe_lead(const Scan& scan, const Text& symbol) {
   std::vector<Text> parts;
   for (const int wanted : {1, 0, -1}) {
-    std::vector<bool> chosen;
-    for (const Point& point : scan.points)
-      chosen.push_back(direction(point.lead(0, pca), 0) == wanted);
-    const Text places = stretches(scan.x, chosen);
+    const Text places = stretches(
+        scan.x, [&](std::size_t k) { return direction(scan.points[k].lead(0, pca), 0) == wanted; });
     if (places.empty()) continue;
     parts.push_back(by_direction(wanted, prose("falls behind PCA at {} = {}", symbol, places),
                                  prose("cannot be told from PCA at {} = {}", symbol, places),
@@ -151,10 +149,9 @@ Text shortfall(const Scan& scan, std::size_t method, const Limit& limit) {
 Text unconverged_runs(const Scan& scan) {
   std::vector<Text> parts;
   for (std::size_t method = 0; method < scalable.size(); ++method) {
-    std::vector<bool> failed;
-    for (const Point& point : scan.points)
-      failed.push_back(point.moments("converged", method).mean() < 1);
-    const Text places = stretches(scan.x, failed);
+    const Text places = stretches(scan.x, [&](std::size_t k) {
+      return scan.points[k].moments("converged", method).mean() < 1;
+    });
     if (!places.empty()) parts.push_back(prose("{} at $ρ$ = {}", scalable.at(method).name, places));
   }
   if (parts.empty()) return "Every run converged.";

@@ -170,8 +170,7 @@ Text describe_times(const std::vector<Races>& sizes, const Scan& scan,
   const Races& races = sizes.back();
   const std::size_t peak = slowest(races);
   if (!races.times[peak].sweeps) {
-    std::vector<bool> unmet;
-    for (const Thermalization& time : races.times) unmet.push_back(!time.sweeps);
+    const auto unmet = [&](std::size_t k) { return !races.times[k].sweeps; };
     return prose(
         "At $n = {}$ and $ρ$ = {} the two starts had not met within the run, so $Q$ may be too low "
         "there; raise `burn-in`.",

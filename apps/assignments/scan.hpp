@@ -12,7 +12,8 @@
 
 namespace planted::assignments {
 
-/// One run's numbers by name. "overlap" is always there, and "mse" and "energy" where they exist.
+/// One run's numbers by name. "overlap" and "converged" are always there; "mse" and "energy" may
+/// be.
 using Readings = std::map<std::string, double>;
 
 struct Point {

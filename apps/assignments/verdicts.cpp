@@ -53,13 +53,13 @@ Text magnitude(double value) {
 
 double chance_overlap(double n) { return std::sqrt(2 / (std::numbers::pi * n)); }
 
-Text stretches(const std::vector<double>& grid, const std::vector<bool>& chosen) {
+Text stretches(const std::vector<double>& grid, const std::function<bool(std::size_t)>& chosen) {
   Text text;
   for (std::size_t k = 0; k < grid.size(); ++k) {
-    if (!chosen[k]) continue;
+    if (!chosen(k)) continue;
     text += prose(text.empty() ? "{}" : ", {}", grid[k]);
     std::size_t last = k;
-    while (last + 1 < grid.size() && chosen[last + 1]) ++last;
+    while (last + 1 < grid.size() && chosen(last + 1)) ++last;
     if (last < k + 2) continue;
     text += prose("–{}", grid[last]);
     k = last;

@@ -2,8 +2,8 @@
 
 // How numbers become conclusions. Every claim on the page passes one of these tests.
 
+#include <functional>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "apps/assignments/scan.hpp"
@@ -37,7 +37,8 @@ report::Text magnitude(double value);
 double chance_overlap(double n);
 
 /// Some of a grid's values as a list, in which three or more neighbours become "a–b".
-report::Text stretches(const std::vector<double>& grid, const std::vector<bool>& chosen);
+report::Text stretches(const std::vector<double>& grid,
+                       const std::function<bool(std::size_t)>& chosen);
 
 /// At a continuous transition of these models Q ∝ n^(−1/6); with signal it tends to a constant,
 /// and without it Q ∝ n^(−1/2). So the curves of Q n^(1/6) for two sizes cross there.

@@ -93,7 +93,7 @@ class Parser {
 
   Text scripted() {
     const bool has_limits = left_.starts_with("∑") || left_.starts_with("∏");
-    const Text base = atom();
+    Text base = atom();
     const Last kind = last_;
     const Text below = accept("_") ? only_plain("_") + bracketed(atom()) : Text();
     const Text above = accept("^") ? only_plain("^") + bracketed(atom()) : Text();

@@ -18,8 +18,8 @@ std::size_t width(const Text& cell) {
 }
 
 std::vector<Column> columns_of(const Table& table) {
-  std::vector<Column> columns;
-  for (const Text& name : table.header) columns.push_back({.width = width(name)});
+  std::vector<Column> columns(table.header.size());
+  for (std::size_t k = 0; k < columns.size(); ++k) columns[k].width = width(table.header[k]);
   for (const auto& row : table.rows) {
     columns.resize(std::max(columns.size(), row.size()));
     for (std::size_t k = 0; k < row.size(); ++k) {

@@ -35,7 +35,7 @@ std::string escaped(std::string_view text) {
 /// A page gets a true minus sign, and a terminal one that programs can read.
 Text numeral(const std::string& digits) {
   if (!digits.starts_with('-')) return digits;
-  const Text magnitude = digits.substr(1);
+  Text magnitude = digits.substr(1);
   if (digits.find_first_not_of("-0.") == std::string::npos) return magnitude;
   return Text::formatted("−", "-") + magnitude;
 }

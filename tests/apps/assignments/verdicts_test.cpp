@@ -58,8 +58,8 @@ TEST_CASE("no transition is claimed outside the range or in noise") {
 
 TEST_CASE("neighbouring values are named as a stretch") {
   const std::vector<double> grid{1, 2, 3, 4, 5, 6};
-  CHECK(stretches(grid, {true, true, true, false, true, true}).plain() == "1–3, 5, 6");
-  CHECK(stretches(grid, std::vector<bool>(6)).empty());
+  CHECK(stretches(grid, [](std::size_t k) { return k != 3; }).plain() == "1–3, 5, 6");
+  CHECK(stretches(grid, [](std::size_t) { return false; }).empty());
 }
 
 TEST_CASE("a false claim is as rare with three instances as with many") {

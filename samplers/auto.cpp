@@ -1,6 +1,7 @@
 // Tries methods from the surest to the most general, and keeps the first answer it can trust.
 
 #include <algorithm>
+#include <cmath>
 
 #include "planted/estimators/exact/solve.hpp"
 #include "planted/inference/chain_runner.hpp"
@@ -13,9 +14,9 @@ namespace {
 
 /// In table entries, of which a second covers some 10^8. Under a declared symmetry even exact
 /// marginals come from samples, so they are worth less of a wait.
-constexpr double exact_budget = 1e9;
+constexpr double exact_budget = 2e9;
 constexpr double exact_budget_if_aligned = 0x1p27;
-constexpr double exact_memory = 3e9;
+constexpr double exact_memory = 4e9;
 
 /// On fewer variables message passing is visibly off, and sampling is quick.
 constexpr std::size_t fewest_for_bp = 1000;
@@ -27,12 +28,36 @@ constexpr std::size_t most_for_tempering = 10'000;
 /// A fixed point whose log_z is lower by this much carries no weight that matters.
 constexpr double decisive_log_z = 10;
 
+/// Marginals that differ by less count as one answer.
+constexpr double tolerated_gap = 0.02;
+
+/// A result, with the method that gave it.
+struct Answer {
+  std::string method;
+  Result result;
+
+  [[nodiscard]] bool is_final() const { return result.converged || result.interrupted; }
+};
+
 bool asks_for_chains(const Options& options) {
   return options.chains || options.sweeps || options.steps || options.burn_in ||
          options.burn_in_steps;
 }
 
-bool is_final(const Result& result) { return result.converged || result.interrupted; }
+bool is_certain(const Result& result) {
+  const std::span<const double> values = result.marginals.values();
+  return result.converged && std::all_of(values.begin(), values.end(),
+                                         [](double p) { return std::min(p, 1 - p) < 1e-6; });
+}
+
+Labels opposite_labels(const Problem& problem, const Marginals& marginals) {
+  Labels labels = most_probable(marginals, 0);
+  for (Variable i = 0; i < labels.size(); ++i) {
+    const int states = problem.graph.states(i);
+    labels[i] = problem.values.empty() ? (labels[i] + 1) % states : states - 1 - labels[i];
+  }
+  return labels;
+}
 
 class Selection {
  public:
@@ -40,128 +65,147 @@ class Selection {
       : problem_(problem), graph_(problem.graph), options_(options) {}
 
   Result run() {
-    std::optional<Result> result;
+    std::optional<Answer> answer;
     if (graph_.structure().infinite_couplings) {
       because("the couplings are infinite");
-      result = call("exact");
+      answer = call("exact", asks_for_chains(options_) ? options_ : unobserved());
     } else if (asks_for_chains(options_)) {
       because("chain settings were given");
     } else {
-      result = solve_exactly();
-      if (!result) result = pass_messages();
+      answer = solve_exactly();
+      if (!answer) answer = accepts("amp") ? try_amp() : try_bp();
     }
-    if (!result) result = sample();
-    result->details.insert(result->details.begin(), {{"chosen", chosen_}, {"reason", reason_}});
-    return std::move(*result);
+    if (!answer) answer = sample();
+    std::vector<Detail>& details = answer->result.details;
+    details.insert(details.begin(), {{"chosen", answer->method}, {"reason", reason_}});
+    return std::move(answer->result);
   }
 
  private:
-  void because(std::string_view why) {
-    reason_ += (reason_.empty() ? "" : "; ") + std::string(why);
+  /// Adds to the reason. Its value serves a step that has no answer.
+  std::nullopt_t because(const std::string& why) {
+    if (reason_.find(why) == std::string::npos) reason_ += (reason_.empty() ? "" : "; ") + why;
+    return std::nullopt;
   }
 
-  [[nodiscard]] Options options_for(const std::string& name, Options options) const {
+  [[nodiscard]] Options with_defaults_of(const std::string& name, Options options) const {
     options.method = Parameters::parse(options_.registry->method(name).options, {}, name);
     return options;
   }
 
   [[nodiscard]] bool accepts(const std::string& name) const {
-    return !options_.registry->method(name).refuses(problem_, options_for(name, options_));
+    return !options_.registry->method(name).refuses(problem_, with_defaults_of(name, options_));
   }
 
-  Result call(const std::string& name) { return call(name, options_); }
-
-  Result call(const std::string& name, const Options& options) {
-    chosen_ = name;
-    return options_.registry->method(name).run(problem_, options_for(name, options));
+  [[nodiscard]] Answer call(const std::string& name, const Options& options) const {
+    return {name, options_.registry->method(name).run(problem_, with_defaults_of(name, options))};
   }
 
-  std::optional<Result> solve_exactly() {
+  /// Observers would make exact keep all its tables, only to draw samples for them.
+  [[nodiscard]] Options unobserved() const {
+    Options options = options_;
+    options.observers.clear();
+    return options;
+  }
+
+  /// Whether all that went into a run was a planted model and random starts.
+  [[nodiscard]] bool is_planted_and_unaided() const {
+    return is_planted(problem_) && options_.starts.empty();
+  }
+
+  std::optional<Answer> solve_exactly() {
     const double budget =
         problem_.symmetry == Symmetry::None ? exact_budget : exact_budget_if_aligned;
-    Options unobserved = options_;
-    unobserved.observers.clear();
-    const auto planned = exact::make_plan(problem_, unobserved, budget);
+    const Options options = unobserved();
+    const auto planned = exact::make_plan(problem_, options, budget);
     const auto* plan = std::get_if<exact::Plan>(&planned);
-    if (plan == nullptr || plan->storage.bytes() > exact_memory) {
-      because("too wide for exact");
-      return std::nullopt;
-    }
-    chosen_ = "exact";
+    if (plan == nullptr || plan->storage.bytes() > exact_memory)
+      return because("too wide for exact");
     because(fmt::format("a junction tree of width {} is cheap", plan->tree.width()));
-    return exact::solve(problem_, unobserved, *plan);
+    return Answer{"exact", exact::solve(problem_, options, *plan)};
   }
 
-  [[nodiscard]] std::string message_passer() const { return accepts("amp") ? "amp" : "bp"; }
-
-  std::optional<Result> pass_messages() {
-    const std::string name = message_passer();
-    if (const Refusal why = against_structure(name)) {
-      because(*why);
-      return std::nullopt;
+  std::optional<Answer> try_amp() {
+    Answer answer = call("amp", options_);
+    const Refusal doubt = doubt_about_amp(answer.result);
+    if (!doubt) return vetted(std::move(answer), "the couplings are many and weak");
+    if (!is_planted_and_unaided() || !is_certain(answer.result) || !is_repeatable(answer)) {
+      return because(*doubt);
     }
-    Result result = call(name);
-    if (const Refusal why = against_fixed_point(name, result)) {
-      because(*why);
-      return std::nullopt;
-    }
-    because(name == "amp" ? "the couplings are many and weak, and amp converged"
-                          : "the graph is tree-like, and bp converged");
-    return result;
+    because("the signal is so strong that amp ends in one state from any start");
+    return answer;
   }
 
-  [[nodiscard]] Refusal against_structure(const std::string& name) const {
-    if (graph_.size() < (name == "amp" ? fewest_for_amp : fewest_for_bp)) {
-      return "too small to trust " + name;
-    }
-    if (name == "amp") {
-      return has_many_weak_couplings(graph_) ? Refusal()
-                                             : "a few couplings dominate, which misleads amp";
-    }
-    if (!graph_.structure().complete && is_tree_like(problem_)) return std::nullopt;
-    return "too many short loops for bp";
+  [[nodiscard]] Refusal doubt_about_amp(const Result& result) const {
+    if (graph_.size() < fewest_for_amp) return "too small to trust amp";
+    if (!has_many_weak_couplings(graph_)) return "a few couplings dominate, which misleads amp";
+    if (!result.converged || leaves_plain_noise(problem_, result.marginals)) return std::nullopt;
+    return "the couplings are too structured for amp";
   }
 
-  /// Replaces `result` if a second start finds a far better fixed point.
-  Refusal against_fixed_point(const std::string& name, Result& result) {
-    if (!result.converged) return name + " did not converge";
-    if (name == "amp" && !leaves_plain_noise(problem_, result.marginals)) {
-      return "the couplings are too structured for amp";
+  [[nodiscard]] bool is_repeatable(const Answer& answer) const {
+    Options again = options_;
+    for (int repeat = 0; repeat < 7; ++repeat) {
+      ++again.seed;
+      const Result other = call(answer.method, again).result;
+      if (disagreement(problem_, answer.result, other) > tolerated_gap) return false;
     }
-    if (effective_symmetry(problem_) != Symmetry::None || !options_.starts.empty()) return {};
-
-    // A fixed point describes one mode. If there is another, the opposite labels lead to it.
-    Options opposite = options_;
-    opposite.starts = {most_probable(result.marginals, options_.seed)};
-    for (Variable i = 0; i < graph_.size(); ++i) {
-      State& label = opposite.starts[0][i];
-      label =
-          problem_.values.empty() ? (label + 1) % graph_.states(i) : graph_.states(i) - 1 - label;
-    }
-    Result rival = call(name, opposite);
-    if (!rival.converged || disagreement(problem_, result, rival) < 0.02) return {};
-    const double lead = *rival.log_z - *result.log_z;
-    if (std::abs(lead) < decisive_log_z) return name + " has rival fixed points";
-    if (lead > 0) result = std::move(rival);
-    return {};
+    return true;
   }
 
-  Result sample() {
-    if (options_.sweeps || options_.steps) return call("heat-bath");
-    Result result = call("heat-bath", trial_options());
-    if (is_final(result)) return result;
-    if (std::optional<Result> confirmed = confirm(result)) return std::move(*confirmed);
+  std::optional<Answer> try_bp() {
+    if (graph_.size() < fewest_for_bp) return because("too small to trust bp");
+    if (graph_.structure().complete || !is_tree_like(problem_)) {
+      return because("too many short loops for bp");
+    }
+    if (graph_.size() <= most_for_tempering && has_hubs(graph_)) {
+      because("hubs make short loops");
+      if (trial().is_final()) return trial();
+      because("heat-bath did not mix");
+    }
+    return vetted(call("bp", options_), "the graph is like a random one");
+  }
+
+  /// A fixed point describes one mode. If there is another, the opposite labels lead to it.
+  std::optional<Answer> vetted(Answer answer, const std::string& grounds) {
+    if (!answer.result.converged) return because(answer.method + " did not converge");
+    if (effective_symmetry(problem_) == Symmetry::None && options_.starts.empty()) {
+      Options opposite = options_;
+      opposite.starts = {opposite_labels(problem_, answer.result.marginals)};
+      Result rival = call(answer.method, opposite).result;
+      if (rival.converged && disagreement(problem_, answer.result, rival) > tolerated_gap) {
+        const double lead = *rival.log_z - *answer.result.log_z;
+        if (std::abs(lead) < decisive_log_z)
+          return because(answer.method + " has rival fixed points");
+        if (lead > 0) answer.result = std::move(rival);
+      }
+    }
+    because(fmt::format("{}, and {} converged", grounds, answer.method));
+    return answer;
+  }
+
+  Answer sample() {
+    if (options_.sweeps || options_.steps) return call("heat-bath", options_);
+    Answer answer = trial();
+    if (answer.is_final()) return answer;
+    if (std::optional<Answer> confirmed = confirm(answer.result)) return std::move(*confirmed);
 
     const bool can_temper = graph_.size() <= most_for_tempering;
     if (is_ferromagnetic(graph_) && accepts("cluster")) {
       because("heat-bath did not mix");
-      result = call("cluster", can_temper ? trial_options() : options_);
-      if (is_final(result) || !can_temper) return result;
+      answer = call("cluster", can_temper ? trial_options() : options_);
+      if (answer.is_final() || !can_temper) return answer;
     }
-    const bool only_slow = result.chains->ess && result.chains->r_hat < 1.05;
-    if (only_slow || !can_temper) return options_.max_updates ? result : call(chosen_);
-    because(chosen_ + " did not mix");
-    return call("tempering");
+    const bool only_slow = answer.result.chains->ess && answer.result.chains->r_hat < 1.05;
+    if (only_slow || !can_temper)
+      return options_.max_updates ? answer : call(answer.method, options_);
+    because(answer.method + " did not mix");
+    return call("tempering", options_);
+  }
+
+  const Answer& trial() {
+    if (!trial_) trial_ = call("heat-bath", trial_options());
+    return *trial_;
   }
 
   /// A first try gets about a tenth of a sampler's usual budget.
@@ -169,30 +213,31 @@ class Selection {
     const auto n = static_cast<double>(graph_.size());
     const double terms = (n + (graph_.edge_count() / 2.0)) * graph_.max_states();
     const double sweeps = std::clamp(1e9 / terms, 400.0, 20'000.0);
-    Options trial = options_;
-    if (!trial.max_updates) trial.max_updates = sweeps * n * chain_count(options_);
-    return trial;
+    Options options = options_;
+    if (!options.max_updates) options.max_updates = sweeps * n * chain_count(options_);
+    return options;
   }
 
   /// Under a strong signal the chains all reach one state and stay, which no diagnostic can tell
   /// from being stuck. Message passing that ends in the same place can.
-  std::optional<Result> confirm(const Result& local) {
-    if (problem_.symmetry == Symmetry::None || asks_for_chains(options_) ||
-        !options_.starts.empty()) {
+  std::optional<Answer> confirm(const Result& sampled) {
+    if (!is_planted_and_unaided() || asks_for_chains(options_)) return std::nullopt;
+    if (sampled.chains->watched.empty() || sampled.chains->marginal_error > tolerated_gap) {
       return std::nullopt;
     }
-    const std::string name = message_passer();
-    Result passed = options_.registry->method(name).run(problem_, options_for(name, options_));
-    if (!passed.converged || disagreement(problem_, local, passed) > 0.02) return std::nullopt;
-    chosen_ = name;
-    because("but heat-bath, which hardly moves here, agrees with " + name);
-    return passed;
+    Answer answer = call(accepts("amp") ? "amp" : "bp", options_);
+    if (!answer.result.converged ||
+        disagreement(problem_, sampled, answer.result) > tolerated_gap) {
+      return std::nullopt;
+    }
+    because("but heat-bath, which hardly moves here, agrees with " + answer.method);
+    return answer;
   }
 
   const Problem& problem_;
   const FactorGraph& graph_;
   const Options& options_;
-  std::string chosen_;
+  std::optional<Answer> trial_;
   std::string reason_;
 };
 

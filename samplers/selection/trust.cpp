@@ -68,8 +68,16 @@ bool is_tree_like(const Problem& problem) {
   // Planted groups crowd their edges together, and a planted model is meant to be solved on the
   // loops that chance gives it. Other couplings may be strong enough for any loop to matter.
   double allowed = (graph.all_pairs() ? graph.max_states() : 1.5) * loops.by_chance;
-  if (problem.symmetry == Symmetry::None) allowed = std::min(allowed, 0.15 * loops.members);
+  if (!is_planted(problem)) allowed = std::min(allowed, 0.15 * loops.members);
   return loops.found <= allowed + (0.02 * loops.members);
+}
+
+bool has_hubs(const FactorGraph& graph) {
+  double squares = 0;
+  for (Variable i = 0; i < graph.size(); ++i) squares += 1.0 * graph.degree(i) * graph.degree(i);
+  const double mean = 2.0 * graph.edge_count() / graph.size();
+  const double as_for_poisson = graph.size() * mean * (mean + 1);
+  return squares > 2 * as_for_poisson;
 }
 
 bool has_many_weak_couplings(const FactorGraph& graph) {

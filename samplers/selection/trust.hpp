@@ -8,8 +8,18 @@
 
 namespace planted::selection {
 
+/// Whether it looks like the posterior of a planted model: it declares a symmetry, or has a matrix
+/// and revealed labels, which took the symmetry away.
+inline bool is_planted(const Problem& problem) {
+  return problem.symmetry != Symmetry::None ||
+         (problem.observed && problem.graph.structure().hard_fields);
+}
+
 /// Whether a sparse graph has hardly more short loops than a random one with its degrees.
 bool is_tree_like(const Problem& problem);
+
+/// Whether the degrees are so unequal that even chance joins the hubs in many short loops.
+bool has_hubs(const FactorGraph& graph);
 
 /// Whether each row of a dense matrix spreads its weight over many entries.
 bool has_many_weak_couplings(const FactorGraph& graph);

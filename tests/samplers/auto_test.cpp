@@ -75,9 +75,13 @@ TEST_CASE("auto is not frozen by hard constraints, nor by a low temperature") {
   CHECK(cold.marginals[0][0] == Approx(1 / (1 + std::exp(20))));
 
   CHECK(*automatic("noisy-edges", {{"n", "3000"}, {"c", "12"}, {"rho", "0"}}).scores.overlap == 1);
-  const Inference loud = automatic("cards", {{"n", "100"}, {"delta", "0.01"}});
-  CHECK(*loud.scores.overlap == 1);
-  CHECK(loud.result.converged);
+  for (const Inference& loud :
+       {automatic("cards", {{"n", "100"}, {"delta", "0.01"}}),
+        automatic("sparse-spike", {{"n", "200"}, {"delta", "0"}}),
+        automatic("noisy-edges", {{"n", "100"}, {"c", "30"}, {"rho", "0.01"}})}) {
+    CHECK(*loud.scores.overlap == 1);
+    CHECK(loud.result.converged);
+  }
 }
 
 TEST_CASE("auto passes messages on large planted problems") {
@@ -88,7 +92,11 @@ TEST_CASE("auto passes messages on large planted problems") {
   CHECK(said(dense, "chosen") == "amp");
   CHECK(*dense.scores.overlap == Approx(0.945).margin(allowed_errors * 0.014));
   for (const char* c : {"8", "60"}) {
-    CHECK(said(automatic("sbm", {{"n", "2000"}, {"q", "4"}, {"c", c}}), "chosen") == "bp");
+    const Instance blocks = generate(registry(), "sbm", {{"n", "2000"}, {"q", "4"}, {"c", c}}, 1);
+    Request asked = request("auto");
+    CHECK(said(automatic(blocks, asked), "chosen") == "bp");
+    asked.reveal_share = 0.1;
+    CHECK(said(automatic(blocks, asked), "chosen") == "bp");
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "planted/estimators/spectral/spectral_method.hpp"
 #include "planted/plugin/plugin.hpp"
@@ -119,11 +118,14 @@ Result run(const Problem& problem, const Options& options) {
   const bool trivial = leads_with_trivial_vector(problem, end);
   request.also_above = noise_margin(problem.graph.size(), r, trivial);
 
+  bool complete = true;
   const Solver solve = [&](const Matrix& observed, const EigenRequest& wanted) {
     const Weights own = observed == problem.observed ? weights : survey(*observed);
     ScaledMatrix hessian = negated_hessian(observed, own, regularizer(own, options));
     hessian.scale *= orientation(end);
-    return largest_eigenpairs(hessian, wanted);
+    EigenSolution solution = largest_eigenpairs(hessian, wanted);
+    if (observed == problem.observed) complete = solution.complete;
+    return solution;
   };
   Result result = estimate(problem, options, end, request, solve, -1);
 
@@ -133,10 +135,8 @@ Result run(const Problem& problem, const Options& options) {
   const std::int64_t groups = std::max<std::int64_t>(1, negative + (trivial ? 0 : 1));
   result.details.push_back({"groups", groups});
   result.details.push_back({"r", r});
-  if (groups == 1) result.notes.emplace_back("The Bethe Hessian shows no sign of groups.");
-  if (std::cmp_greater_equal(negative, request.max_count)) {
-    result.notes.emplace_back("Counting stopped at max-groups; there may be more.");
-  }
+  if (groups == 1) result.notes.emplace_back("the Bethe Hessian shows no sign of groups");
+  if (!complete) result.notes.emplace_back("the count of groups was cut short; there may be more");
   return result;
 }
 

@@ -54,6 +54,7 @@ Order best_order(const Skeleton& core, double max_table, double affordable,
   contest.enter(order);
   contest.enter({order.rbegin(), order.rend()});
   if (contest.entries() < effort / 10) return contest.best();
+  contest.enter(independent_set_first(core, order));
   monitor.throw_if_stopped();
   contest.enter(min_degree_order(core, contest.max_table()));
 

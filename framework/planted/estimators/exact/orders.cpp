@@ -218,4 +218,14 @@ Order sweep_order(const Skeleton& graph) {
   return order;
 }
 
+Order independent_set_first(const Skeleton& graph, Order order) {
+  std::vector<bool> chosen(graph.size());
+  const auto is_chosen = [&](Variable i) -> bool { return chosen[i]; };
+  for (const Variable i : order) {
+    chosen[i] = std::none_of(graph.around(i).begin(), graph.around(i).end(), is_chosen);
+  }
+  std::stable_partition(order.begin(), order.end(), is_chosen);
+  return order;
+}
+
 }  // namespace planted::exact

@@ -25,4 +25,8 @@ Order min_fill_order(const Skeleton& graph, double max_table, Rng& rng);
 /// narrower than the greedy orders.
 Order sweep_order(const Skeleton& graph);
 
+/// The same order with an independent set moved to its front, which on a lattice leaves half as
+/// many large cliques.
+Order independent_set_first(const Skeleton& graph, Order order);
+
 }  // namespace planted::exact

@@ -60,6 +60,7 @@ class Search {
     find(survey(request_.count), request_.count);
     // A copy that was missed shows in fewer products than it took to resolve the original.
     const std::size_t products = std::clamp<std::size_t>(operator_.products() / 2, 40, 1000);
+    const std::int64_t budget = 2000 + (4 * operator_.products());
     while (most > 1 && converged_ && 2 * found_.size() < matrix_.size()) {
       std::vector<double> ritz = survey(1);
       std::size_t wanted = missing(ritz, most);
@@ -68,6 +69,8 @@ class Search {
         wanted = missing(probe(filter, ceil_div(products, filter.degree) + 1), most);
       }
       if (wanted == 0) break;
+      complete_ = operator_.products() < budget || missing(ritz, request_.count) > 0;
+      if (!complete_ && most > request_.count) break;
       find(wanted == 1 ? ritz : survey(wanted), wanted);
     }
     return solution(most, operator_.name());
@@ -198,7 +201,7 @@ class Search {
   }
 
   [[nodiscard]] EigenSolution solution(std::size_t most, std::string kernel) const {
-    EigenSolution result{{}, converged_, operator_.products(), std::move(kernel)};
+    EigenSolution result{{}, converged_, complete_, operator_.products(), std::move(kernel)};
     const auto order = operator_.order();
     for (std::size_t k = 0; k < std::min(most, found_.size()); ++k) {
       const Pair& pair = found_[k];
@@ -209,6 +212,8 @@ class Search {
       result.pairs.values.push_back(pair.value);
       result.pairs.residual = std::max(result.pairs.residual, pair.residual);
     }
+    result.complete &=
+        result.pairs.values.size() < most || result.pairs.values.back() <= request_.also_above;
     return result;
   }
 
@@ -220,6 +225,7 @@ class Search {
   std::vector<Pair> found_;  ///< descending
   double norm_ = 0;          ///< a lower bound on ‖A‖, and close to it
   bool converged_ = true;
+  bool complete_ = true;
 };
 
 /// A power of two near the largest entry, dividing by which keeps squares within range. Those of

@@ -12,7 +12,8 @@ namespace planted::spectral {
 struct EigenRequest {
   std::size_t count = 1;  ///< at most the matrix's size
 
-  /// Beyond `count`, also the pairs whose eigenvalue exceeds this, up to `max_count` in all.
+  /// Beyond `count`, also the pairs whose eigenvalue exceeds this, up to `max_count` in all, and
+  /// for as long as they do not cost many times what the first ones did.
   double also_above = infinity;
   std::size_t max_count = 0;
 
@@ -24,6 +25,7 @@ struct EigenRequest {
 struct EigenSolution {
   Eigenpairs pairs;       ///< descending; each vector's largest entry is positive
   bool converged = true;  ///< judged from the residuals, computed afresh
+  bool complete = true;   ///< no eigenvalue above `also_above` was left out
   std::int64_t products = 0;
   std::string kernel;
 };

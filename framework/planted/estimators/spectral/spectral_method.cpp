@@ -34,7 +34,7 @@ void cover_largest_component(const Problem& problem, const Options& options, Spe
   for (std::size_t k = 0; k < members.size(); ++k) vector[members[k]] = own.pairs.vectors[0][k];
   result.converged = result.converged && own.converged;
   result.notes.emplace_back(
-      "The eigenvector lies on a small component; the largest one is labelled by its own.");
+      "the eigenvector lies on a small component; the largest one is labelled by its own");
 }
 
 }  // namespace

@@ -69,7 +69,7 @@ class Search {
   void scan() {
     std::vector<double> grid{-3.5, -2, -1, 0, 1, 2, 3.5};
     if (std::abs(start_) > grid.back()) grid.push_back(start_);
-    std::ranges::stable_sort(grid, {}, [&](double t) { return std::abs(t - start_); });
+    std::ranges::sort(grid, {}, [&](double t) { return std::pair(std::abs(t - start_), t); });
     for (const double t : grid) {
       visit(t, options_.tolerance);
       if (!options_.thorough && bracketed() && !best_->second.uninformative) return;

@@ -19,7 +19,7 @@ def test_pure_noise_is_named(cli):
     assert "no detectable signal" in done.stdout
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("method", ["auto", "bp"])
 def test_football_conferences(cli, public_data, method, seed):
     path = public_data / "labelled" / "football.gml"

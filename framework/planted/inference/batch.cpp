@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "planted/inference/chain_runner.hpp"
+#include "planted/inference/repair.hpp"
 
 namespace planted {
 namespace {
@@ -24,7 +25,7 @@ Batch::Batch(RunContext& run, int first_chain, int chains)
       first_chain_(first_chain),
       sampler_(started(run, first_chain, chains)),
       energies_(chains),
-      jitter_(Rng(run.options.seed, Stream::Watch).split(first_chain)),
+      rng_(Rng(run.options.seed, Stream::Watch).split(first_chain)),
       tally_(sampler_->states(), run.problem.graph.max_states()),
       relaxation_(sampler_->states(), ceil_div(chain_count(run.options), run.kernel.batch_size())) {
   look(false);
@@ -49,6 +50,20 @@ void Batch::align_to(const std::shared_ptr<const Reference>& reference) {
                    effective_symmetry(run_.problem), reference);
 }
 
+void Batch::repair_chains() {
+  const FactorGraph& graph = run_.problem.graph;
+  if (!graph.structure().hard_couplings) return;
+  sampler_->energies(energies_);
+  Labels state(graph.size());
+  for (int chain = 0; chain < chains(); ++chain) {
+    if (energies_[chain] != infinity) continue;
+    sampler_->states().read(chain, state);
+    // A move costs as much as many updates, and the search should not take longer than the run.
+    if (repair(graph, state, updates_ / 32, rng_, run_.options.monitor))
+      sampler_->set_state(chain, state);
+  }
+}
+
 void Batch::begin_keeping(std::span<const std::size_t> sites) {
   sampler_->begin_keeping();
   fixed_.reset();
@@ -69,7 +84,7 @@ void Batch::run(std::uint64_t length) {
   // Metropolis on free spins has period 2, so records at a fixed stride would miss states.
   const bool jittered = stride > 1 && run_.kernel.single_steps();
   for (std::uint64_t record = 1; record <= records; ++record) {
-    const std::uint64_t early = jittered && jitter_.coin() ? 1 : 0;
+    const std::uint64_t early = jittered && rng_.coin() ? 1 : 0;
     advance_to(start + (record == records ? length : (record * stride) - early));
     look(watch_ || (records - record) % tally_every == 0);
   }

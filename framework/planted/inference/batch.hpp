@@ -47,6 +47,10 @@ class Batch {
 
   void align_to(const std::shared_ptr<const Reference>& reference);
 
+  /// Tries to free the chains that still break hard constraints. Only what is discarded may precede
+  /// it.
+  void repair_chains();
+
   /// Forgets what was kept, and watches these sites and the current reference from now on.
   void begin_keeping(std::span<const std::size_t> sites);
 
@@ -61,7 +65,7 @@ class Batch {
   int first_chain_;
   std::unique_ptr<Sampler> sampler_;
   std::vector<double> energies_;
-  Rng jitter_;
+  Rng rng_;
   std::uint64_t updates_ = 0;
   std::uint64_t unreported_ = 0;
 

@@ -107,6 +107,10 @@ class ChainRun {
     parallel_for(batches_.size(), [&](std::size_t index) { batches_[index]->align_to(reference); });
   }
 
+  void repair_chains() {
+    parallel_for(batches_.size(), [&](std::size_t index) { batches_[index]->repair_chains(); });
+  }
+
   void burn_in() {
     batches_[0]->tally_first_chain();
     pool();
@@ -116,6 +120,7 @@ class ChainRun {
       if (length == 0) continue;
       renew_reference();
       counts_.clear();
+      if (end == total) repair_chains();
       advance(length);
     }
     begin_keeping();
@@ -164,7 +169,10 @@ class ChainRun {
     const std::uint64_t length =
         std::min(room, round_up(std::max<std::uint64_t>(wanted, 1), schedule.stride));
     plan(length);
-    if (start_over) begin_keeping();
+    if (start_over) {
+      repair_chains();
+      begin_keeping();
+    }
     keep(length);
     return true;
   }
@@ -202,7 +210,7 @@ class ChainRun {
   }
 
   [[nodiscard]] std::string remedy(const Verdict& verdict) const {
-    if (verdict.violated) return "try a better start with --init, or the method exact";
+    if (verdict.violated) return "try a better start, as with --init bp, or the method exact";
     const std::string longer = run_.schedule.cap ? "raise --max-updates" : "run for longer";
     if (verdict.settled) return longer;
     return longer + (run_.kernel.replicas() > 1 ? ", or try the method exact"

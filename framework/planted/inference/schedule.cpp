@@ -27,7 +27,7 @@ double default_cap(const FactorGraph& graph, const Kernel& kernel, double effort
   const auto n = static_cast<double>(graph.size());
   const double degree = 2 * static_cast<double>(graph.edge_count()) / n;
   double cost = std::max(1.0, degree / (graph.structure().complete ? 32 : 4));
-  if (!graph.structure().binary || graph.all_pairs()) cost *= graph.max_states();
+  if (!graph.structure().binary || graph.all_pairs()) cost *= 3 * graph.max_states();
   cost *= kernel.update_cost() * static_cast<double>(kernel.replicas());
   constexpr double budget = 2e10 / default_chains;
   constexpr double most_sweeps = 1e6;
@@ -48,9 +48,10 @@ Schedule make_schedule(const FactorGraph& graph, const Options& options, const K
   schedule.burn_in = burn_in.value_or(schedule.kept);
   if (!kept) {
     const double chain_updates = static_cast<double>(kernel.replicas()) * chain_count(options);
-    const double cap = options.max_updates
-                           ? static_cast<double>(*options.max_updates) / chain_updates
-                           : default_cap(graph, kernel, options.effort) + static_cast<double>(burn_in.value_or(0));
+    const double cap =
+        options.max_updates
+            ? static_cast<double>(*options.max_updates) / chain_updates
+            : default_cap(graph, kernel, options.effort) + static_cast<double>(burn_in.value_or(0));
     const std::uint64_t most = std::max(2 * n, saturated(cap) / n * n);
     schedule.burn_in = burn_in.value_or(std::min(schedule.burn_in, most / 2 / n * n));
     schedule.cap = std::max(most, schedule.burn_in + n);

@@ -54,6 +54,12 @@ TEST_CASE("one stuck pair among many free spins does not pass") {
   CHECK_FALSE(infer(registry(), plain(graph), request("heat-bath", 1000)).result.converged);
 }
 
+TEST_CASE("chains that are trapped beside a violation are freed") {
+  const Instance instance = generate(registry(), "coloring", {{"q", "3"}, {"c", "3"}}, 1);
+  const Result result = infer(registry(), instance, request("heat-bath", 400)).result;
+  CHECK(result.energy);  // which is absent if any kept state was invalid
+}
+
 TEST_CASE("aligning makes nothing out of noise") {
   Moments overlaps;
   for (std::uint64_t seed = 0; seed < 30; ++seed) {

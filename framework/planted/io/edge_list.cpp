@@ -62,6 +62,7 @@ Listing list_named(const Input& input, const EdgeRows& rows) {
       std::all_of(listing.nodes.begin(), listing.nodes.end(), is_whole)) {
     index = {};
     std::vector<Variable> position;
+    position.reserve(listing.nodes.size());
     for (const std::string& name : listing.nodes) position.push_back(index.add(plain_name(name)));
     renumber(listing.pieces, position);
     listing.nodes = index.names();

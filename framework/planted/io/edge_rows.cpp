@@ -53,19 +53,21 @@ inline const char* parse_id(const char* at, const char* end, Variable& id) {
 }
 
 bool parse_id(std::string_view field, Variable& id) {
-  const char* const end = field.data() + field.size();
-  return parse_id(field.data(), end, id) == end;
+  const char* const begin = field.data();
+  const char* const end = begin + field.size();
+  return parse_id(begin, end, id) == end;
 }
 
 /// The short cut for nearly every row of a large file: two ids, a weight if there is one, and any
 /// further unquoted fields, with single separators. For any other row it does nothing.
 bool take_plain_row(const EdgeRows& rows, std::string_view& text, Entry& entry) {
-  const char* const end = text.data() + text.size();
+  const char* const begin = text.data();
+  const char* const end = begin + text.size();
   const auto separates = [&](const char* at) {
     return at != nullptr && at != end &&
            (*at == rows.dialect.separator || (*at == '\t' && rows.dialect.separator == ' '));
   };
-  const char* at = parse_id(text.data(), end, entry.row);
+  const char* at = parse_id(begin, end, entry.row);
   if (!separates(at)) return false;
   at = parse_id(at + 1, end, entry.column);
   entry.value = 1;

@@ -53,7 +53,9 @@ std::unique_ptr<const Input> as_text(const Input& array) {
 /// Everything from a field to the row's end, which is how a label with spaces is typed.
 std::string_view rest_of(const Row& row, std::size_t column) {
   if (row.size() <= column + 1) return row[column];
-  return {row[column].data(), row.fields.back().data() + row.fields.back().size()};
+  const char* const begin = row[column].data();
+  const char* const last = row.fields.back().data();
+  return {begin, last + row.fields.back().size()};
 }
 
 bool is_one_row_of_values(const Preview& preview, std::size_t n, bool complete) {

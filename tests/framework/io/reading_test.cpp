@@ -146,7 +146,7 @@ TEST_CASE(
     with_threads(threads, [&] {
       const bool matches = cells_of(*read_network(Input("list", text)).matrix) == expected;
       CHECK(matches);
-      CHECK_THROWS_WITH(read_network(Input("list", text + "1 2 x\n" + text + "1 2 y\n")),
+      CHECK_THROWS_WITH(read_network(Input("list", fmt::format("{0}1 2 x\n{0}1 2 y\n", text))),
                         ContainsSubstring(fmt::format("line {}:", entries.size() + 1)));
     });
   }

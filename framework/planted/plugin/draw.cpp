@@ -5,15 +5,25 @@
 #include "planted/core/error.hpp"
 
 namespace planted {
+namespace {
+
+// Drawing a billion labels takes seconds, and would delay the refusal of what follows.
+Labels room_for_labels(std::size_t n) {
+  constexpr double least_per_variable = 100;
+  require_memory(least_per_variable * n, fmt::format("the smallest instance of {} variables", n));
+  return Labels(n);
+}
+
+}  // namespace
 
 Labels draw_labels(std::size_t n, int states, Rng& rng) {
-  Labels labels(n);
+  Labels labels = room_for_labels(n);
   for (State& label : labels) label = static_cast<State>(rng.below(states));
   return labels;
 }
 
 Labels draw_labels(std::size_t n, std::span<const double> probabilities, Rng& rng) {
-  Labels labels(n);
+  Labels labels = room_for_labels(n);
   for (State& label : labels) label = static_cast<State>(rng.choose(probabilities));
   return labels;
 }

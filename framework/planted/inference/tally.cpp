@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "planted/core/parallel.hpp"
 #include "planted/inference/symmetrize.hpp"
 
 namespace planted {
@@ -105,18 +106,18 @@ PooledCounts::PooledCounts(const Problem& problem, const StateBlock& layout)
     : problem_(problem),
       layout_(layout),
       counts_(layout.positions * (problem.graph.max_states() - 1)) {
-  if (components_are_independent(problem) && problem.graph.edge_count() > 0) {
-    components_ = &problem.graph.components();
+  const bool only_largest = components_are_independent(problem) && problem.graph.edge_count() > 0;
+  const Components* components = only_largest ? &problem.graph.components() : nullptr;
+  informs_.resize(layout.positions);
+  for (std::size_t position = 0; position < layout.positions; ++position) {
+    const Variable i = layout.variable(position);
+    informs_[position] = i != no_variable && (!only_largest || components->of[i] == components->largest);
   }
 }
 
 void PooledCounts::clear() {
   std::ranges::fill(counts_, 0);
   samples_ = 0;
-}
-
-bool PooledCounts::informs(Variable i) const {
-  return components_ == nullptr || components_->of[i] == components_->largest;
 }
 
 void PooledCounts::shares_at(std::size_t position, std::span<double> shares) const {
@@ -135,24 +136,29 @@ std::shared_ptr<const Reference> PooledCounts::reference() const {
   const bool mirrored = effective_symmetry(problem_) == Symmetry::Flip;
   Reference reference{Labels(positions), std::vector<std::uint8_t>(positions)};
   std::vector<float> excess(positions);
-  std::vector<double> shares(q);
-  float largest = 0;
-  for (std::size_t position = 0; position < positions; ++position) {
-    const Variable i = layout_.variable(position);
-    if (i == no_variable || !informs(i)) continue;
-    shares_at(position, shares);
-    const double uniform = 1.0 / problem_.graph.states(i);
-    double best = 0;
-    int label = 0;
-    for (int state = 0; state < q; ++state) {
-      const double above = shares[state] - (mirrored ? shares[q - 1 - state] : uniform);
-      label = above > best ? state : label;
-      best = std::max(best, above);
+  constexpr std::size_t grain = 1 << 14;
+  std::vector<float> largest_of(ceil_div(positions, grain));
+  parallel_ranges(positions, grain, [&](std::size_t begin, std::size_t end) {
+    std::vector<double> shares(q);
+    float most = 0;
+    for (std::size_t position = begin; position < end; ++position) {
+      if (!informs(position)) continue;
+      shares_at(position, shares);
+      const double uniform = mirrored ? 0 : 1.0 / problem_.graph.states(layout_.variable(position));
+      double best = 0;
+      int label = 0;
+      for (int state = 0; state < q; ++state) {
+        const double above = shares[state] - (mirrored ? shares[q - 1 - state] : uniform);
+        label = above > best ? state : label;
+        best = std::max(best, above);
+      }
+      reference.labels[position] = static_cast<State>(label);
+      excess[position] = static_cast<float>(best);
+      most = std::max(most, excess[position]);
     }
-    reference.labels[position] = static_cast<State>(label);
-    excess[position] = static_cast<float>(best);
-    largest = std::max(largest, excess[position]);
-  }
+    largest_of[begin / grain] = most;
+  });
+  const float largest = std::ranges::max(largest_of);
   const float scale = largest > 0 ? max_bit_weight / largest : 0;
   for (std::size_t position = 0; position < positions; ++position) {
     // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround does not vectorise

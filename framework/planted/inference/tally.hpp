@@ -50,8 +50,8 @@ class PooledCounts {
   void clear();
   [[nodiscard]] bool empty() const { return samples_ == 0; }
 
-  /// Whether the variable's label is tied to the others', and so can tell how to align a sample.
-  [[nodiscard]] bool informs(Variable i) const;
+  /// Whether the label there is tied to the others, and so can tell how to align a sample.
+  [[nodiscard]] bool informs(std::size_t position) const { return informs_[position] != 0; }
 
   /// At each position, the state that most exceeds its share under the symmetry. Aligning to it
   /// and counting again is a step of power iteration towards the samples' top mode.
@@ -64,7 +64,7 @@ class PooledCounts {
 
   const Problem& problem_;
   StateBlock layout_;
-  const Components* components_ = nullptr;  ///< set if only the largest informs
+  std::vector<std::uint8_t> informs_;
   Buffer<double> counts_;
   double samples_ = 0;
 };

@@ -65,7 +65,7 @@ std::vector<std::size_t> choose_watched_sites(const Problem& problem, const Stat
   positions.reserve(layout.positions);
   for (std::uint32_t position = 0; position < layout.positions; ++position) {
     const Variable i = layout.variable(position);
-    if (i == no_variable || !counts.informs(i)) continue;
+    if (!counts.informs(position)) continue;
     if ((structure.same_states && !structure.hard_fields && graph.max_states() > 1) ||
         is_free(graph, i)) {
       positions.push_back(position);

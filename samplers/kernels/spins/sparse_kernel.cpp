@@ -218,12 +218,19 @@ class SparseKernel final : public Kernel {
   std::string name_;
 };
 
-int choose_lanes(std::size_t variables, const LocalDynamics& dynamics) {
-  // One lane pays only if colours are large enough to fill words with their sites.
-  constexpr std::size_t least_for_one_lane = 128;
-  if (dynamics.chains == 1) {
-    return dynamics.order == Order::Sweep && variables >= least_for_one_lane ? 1 : 8;
-  }
+/// One lane needs colours that fill its words. It then wins wherever gathers are not the whole cost,
+/// and on graphs whose spins would not stay in cache at a byte each.
+bool one_lane_pays(const FactorGraph& graph) {
+  constexpr std::size_t smallest = 128;
+  constexpr std::size_t in_registers = 4000;
+  constexpr std::size_t in_cache = 500'000;
+  constexpr std::size_t high_degree = 10;
+  const std::size_t n = graph.size();
+  return n >= smallest && (n <= in_registers || n > in_cache || 2 * graph.edge_count() < high_degree * n);
+}
+
+int choose_lanes(const FactorGraph& graph, const LocalDynamics& dynamics) {
+  if (dynamics.chains == 1) return dynamics.order == Order::Sweep && one_lane_pays(graph) ? 1 : 8;
   // Two batches of half the width cost little more than one, and can have a thread each.
   const int batch = dynamics.varying_beta ? dynamics.chains : (dynamics.chains + 1) / 2;
   return lanes_for(std::clamp(batch, 2, Kernel::max_batch));
@@ -233,7 +240,7 @@ int choose_lanes(std::size_t variables, const LocalDynamics& dynamics) {
 
 std::unique_ptr<Kernel> sparse_spin_kernel(const FactorGraph& graph, const SpinForm& form,
                                            const LocalDynamics& dynamics) {
-  const int lanes = choose_lanes(graph.size(), dynamics);
+  const int lanes = choose_lanes(graph, dynamics);
   const std::optional<SparseUpdates> updates = sparse_updates(lanes, dynamics.chains);
   if (!updates) return nullptr;
   const std::optional<FixedPoint> fixed = FixedPoint::of(form);

@@ -71,6 +71,7 @@ HWY_INLINE std::uint64_t gather(const std::uint64_t* spins, std::size_t words,
     return word;
   }
   constexpr int width = hn::MaxLanes(Ints());
+  static_assert(32 * width * width / 2 <= spins_in_registers);
   const auto* groups = reinterpret_cast<const std::int32_t*>(spins);
   if (2 * words > width * width / 2) {
     return gather_bits(positions,

@@ -218,15 +218,15 @@ class SparseKernel final : public Kernel {
   std::string name_;
 };
 
-/// One lane needs colours that fill its words. It then wins wherever gathers are not the whole cost,
-/// and on graphs whose spins would not stay in cache at a byte each.
+/// One lane needs colours that fill its words. It then wins wherever gathers are not the whole
+/// cost, and on graphs whose spins would not stay in cache at a byte each.
 bool one_lane_pays(const FactorGraph& graph) {
   constexpr std::size_t smallest = 128;
-  constexpr std::size_t in_registers = 4000;
   constexpr std::size_t in_cache = 500'000;
   constexpr std::size_t high_degree = 10;
   const std::size_t n = graph.size();
-  return n >= smallest && (n <= in_registers || n > in_cache || 2 * graph.edge_count() < high_degree * n);
+  return n >= smallest &&
+         (n <= spins_in_registers || n > in_cache || 2 * graph.edge_count() < high_degree * n);
 }
 
 int choose_lanes(const FactorGraph& graph, const LocalDynamics& dynamics) {

@@ -106,8 +106,9 @@ class Arranger {
     if (blocks.empty()) return;
     std::size_t work = 0;
     for (const Placed& placed : blocks) work += work_of(placed);
-    const std::size_t chunks =
-        std::bit_floor(std::clamp<std::size_t>(work / least_chunk_work, 1, most_chunks));
+    const bool read_whole = layout_.lanes == 1 && matrix_.size() <= spins_in_registers;
+    const std::size_t chunks = std::bit_floor(
+        std::clamp<std::size_t>(work / least_chunk_work, 1, read_whole ? 1 : most_chunks));
 
     // One thread takes blocks in order, so it may as well run on into the next colour.
     std::vector<Stage>& stages = layout_.stages;

@@ -12,6 +12,9 @@ namespace planted::kernels {
 /// colour that fill a word; they are updated together, a neighbour of each at a time.
 inline constexpr int word_bits = 64;
 
+/// With one lane, this many spins fit in a few vectors, and every update may read all of them.
+inline constexpr std::size_t spins_in_registers = 4096;
+
 struct Block {
   std::uint16_t rows;       ///< the largest degree among its sites
   std::uint16_t idle_bits;  ///< at the top of the word, where a colour has run out of sites

@@ -26,6 +26,14 @@ ReadRow row_reader(const Grid& array) {
   throw nb::type_error("the matrix has a dtype that cannot be read");
 }
 
+/// Work on `size` numbers of Python's. For a few, a Job would cost more than the work, and a check
+/// of a model converts thousands of tiny matrices.
+template <class Work>
+auto convert(std::size_t size, const Work& work) {
+  constexpr std::size_t few = 1 << 12;
+  return size <= few ? work(Context()) : run(work, Inputs::Borrowed);
+}
+
 Storage storage(bool as_given) { return as_given ? Storage::AsGiven : Storage::Best; }
 
 /// The array is square.
@@ -40,7 +48,7 @@ HeldMatrix from_array(const Grid& array, bool as_given) {
     };
     return merge_array(n, polling, storage(as_given));
   };
-  Merged merged = run(merge, Inputs::Borrowed);
+  Merged merged = convert(array.size(), merge);
   return {std::move(merged.matrix), std::move(merged.notes)};
 }
 
@@ -61,7 +69,7 @@ HeldMatrix from_entries(std::size_t n, const Indices& rows, const Indices& colum
     }
     return merge_entries(n, std::move(pieces), storage(as_given), context.monitor);
   };
-  Merged merged = run(merge, Inputs::Borrowed);
+  Merged merged = convert(n + values.size(), merge);
   return {std::move(merged.matrix), std::move(merged.notes)};
 }
 
@@ -111,7 +119,7 @@ void add_edges(GraphBuilder& builder, const Indices& pairs,
     }
     return true;
   };
-  run(add, Inputs::Borrowed);
+  convert(weights.size(), add);
 }
 
 /// The fields lie end to end in `entries`.

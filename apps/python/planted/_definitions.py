@@ -98,9 +98,8 @@ class Definition:
     def trying_sizes(self, parameters: Mapping[str, Value]) -> Iterator[None]:
         """`check` draws tiny instances too, which a model need not allow."""
         if self.generate is not None:
-            _instances.generate(
-                self.name, seed=0, **parameters
-            )  # a real mistake keeps its traceback
+            # First as asked, so that a real mistake keeps its traceback.
+            _instances.generate(self.name, seed=0, **parameters)
         token = _trying_sizes.set(True)
         try:
             yield

@@ -221,7 +221,12 @@ def observe(
         **parameters: the model's. Learnable ones that are left out are learned from the data.
     """
     name, given = require_name("model", model), assignments(parameters)
-    if isinstance(data, str | os.PathLike):
+    is_file = isinstance(data, str | os.PathLike)
+    if weight is not True and not _matrices.is_networkx(data):
+        raise TypeError("weight applies only to a networkx graph")
+    if format != "auto" and not is_file:
+        raise TypeError("format applies only to a file")
+    if is_file:
         if not os.fspath(data):
             raise ValueError("the path of the data is empty")
         fields_file, truth_file = _path_or_empty(fields), _path_or_empty(truth)

@@ -84,6 +84,18 @@ def test_what_does_not_fit_the_data_is_refused():
             planted.observe("noisy-edges", J, rho=0.1, **keywords)
 
 
+@pytest.mark.parametrize("keywords", [{"weight": False}, {"format": "mtx"}, {"truth": "labels"}])
+def test_a_keyword_for_another_kind_of_data_is_refused(keywords):
+    with pytest.raises(TypeError, match="only"):
+        planted.observe("ising", J, **keywords)
+
+
+@pytest.mark.parametrize("form", [np.asfortranarray, scipy.sparse.coo_array])
+def test_a_large_matrix_is_read_whole(form):
+    matrix = planted.generate("cards", n=300, seed=1).observation
+    assert np.array_equal(planted.observe("cards", form(matrix)).observation, matrix)
+
+
 def test_the_data_are_taken_as_they_were_at_the_call():
     data = J.astype(float)
     instance = planted.observe("ising", data)

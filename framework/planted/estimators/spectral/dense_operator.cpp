@@ -10,6 +10,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "planted/estimators/spectral/dense_operator.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -33,6 +34,7 @@ HWY_INLINE void add_rows(const SymmetricMatrix& matrix, Variable first, const do
   const float* rows = matrix.dense_row(first);
   const std::size_t stride = matrix.stride();
   const std::size_t block = first - (first % SymmetricMatrix::row_padding);
+  const std::size_t ahead = first + (2 * Count) <= matrix.size() ? Count * stride : 0;
   std::array<Vector, Count> sums;
   std::array<Vector, Count> factors;
   for (std::size_t r = 0; r < Count; ++r) {
@@ -43,6 +45,7 @@ HWY_INLINE void add_rows(const SymmetricMatrix& matrix, Variable first, const do
     const Vector x_j = hn::Load(d, x + j);
     Vector y_j = hn::Load(d, y + j);
     for (std::size_t r = 0; r < Count; ++r) {
+      hwy::Prefetch(rows + (r * stride) + j + ahead);
       const Vector entries = load_entries(rows + (r * stride) + j);
       sums[r] = hn::MulAdd(entries, x_j, sums[r]);
       y_j = hn::MulAdd(entries, factors[r], y_j);

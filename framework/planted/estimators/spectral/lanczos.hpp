@@ -7,6 +7,7 @@
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "planted/estimators/spectral/chebyshev.hpp"
@@ -98,17 +99,23 @@ class Lanczos : public Spectra::SymEigsSolver<FilteredOperator> {
   using SymEigsSolver::SymEigsSolver;
 
   /// After `init`, extends the basis without restarts until the Ritz estimates meet the tolerance.
+  /// A test costs size³, so the next one is placed by the rate at which the estimates fall.
   void extend(double tolerance) {
+    Eigen::Index step = m_nev;
+    double earlier_miss = 0;
     for (Eigen::Index size = 1; size < m_ncv;) {
-      const Eigen::Index next = std::min(m_ncv, std::max(m_nev + 1, size + 1 + (size / 12)));
+      const Eigen::Index next = std::min(m_ncv, size + step);
       m_fac.factorize_from(size, next, m_nmatop);
       size = next;
       const auto small = projection();
       const VectorXd estimates = small.eigenvectors().row(size - 1).tail(m_nev) * m_fac.f_norm();
-      if ((estimates.array() / small.eigenvalues().tail(m_nev).array()).abs().maxCoeff() <
-          tolerance) {
-        return;
-      }
+      const double worst =
+          estimates.cwiseQuotient(small.eigenvalues().tail(m_nev)).cwiseAbs().maxCoeff();
+      if (worst < tolerance) return;
+      const double miss = std::log(worst / tolerance);
+      const double remaining = miss < earlier_miss ? step * miss / (earlier_miss - miss) : size;
+      step = 1 + static_cast<Eigen::Index>(std::min(0.7 * remaining, size / 3.0));
+      earlier_miss = miss;
     }
   }
 

@@ -36,7 +36,8 @@ Text estimate(std::optional<double> value, std::optional<double> error) {
 
 Text against_exact(const ComparedRun& run, std::optional<double> error) {
   if (!error || run.kind == Method::Kind::Exact) return {};
-  return std::abs(*error) >= 10 ? fixed(error, 0) : Text(fmt::format("{:.2g}", *error));
+  constexpr double most_decimals = 6;
+  return fixed(error, std::clamp(1 - std::floor(std::log10(std::abs(*error))), 0.0, most_decimals));
 }
 
 const std::vector<Column>& columns() {
@@ -69,9 +70,9 @@ Text best_choice(const Comparison& comparison) {
     return prose("Of the samplers that converged, *{}* gives the most effective samples a second.",
                  report::one_line((*fastest)->label));
   }
-  const bool sampled = std::ranges::any_of(
+  const auto sampler = std::ranges::find_if(
       runs, [](const ComparedRun* run) { return run->inference->result.chains.has_value(); });
-  return sampled ? "No sampler converged." : "";
+  return sampler != runs.end() && !(*sampler)->rank ? "No sampler converged." : "";
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ using Runs = std::vector<const ComparedRun*>;
 
 /// Time runs on logarithmic axes, where points closer than this factor would merge.
 constexpr double least_step = 1.025;
+constexpr int wide = 860;
 constexpr std::size_t most_dots = 1000;
 
 /// A method keeps its colour in all figures. Samplers come first, and get the clearest ones.
@@ -35,7 +36,7 @@ Figure curves(Figure figure, const Runs& runs, Curve History::* which, Series::S
     if (curve.x.empty()) continue;
     Series series{.style = style, .label = legend(*runs[k]), .color = k};
     for (std::size_t t = 0; t < curve.x.size(); ++t) {
-      if (series.x.empty() || curve.x[t] >= least_step * series.x.back()) {
+      if (curve.x[t] > (series.x.empty() ? 0 : least_step * series.x.back())) {
         series.add(curve.x[t], curve.y[t]);
       }
     }
@@ -56,7 +57,7 @@ void add_race(report::Page& page, const Runs& runs) {
   Figure figure = curves({.name = "overlap-against-time",
                           .x = {.label = "wall time (s)", .log = true},
                           .y = {.label = "overlap with the truth"},
-                          .width = 860,
+                          .width = wide,
                           .height = 420},
                          runs, &History::estimate, Series::Style::Line);
   for (std::size_t k = 0; k < runs.size(); ++k) {
@@ -78,9 +79,9 @@ void add_race(report::Page& page, const Runs& runs) {
 void add_traces(report::Page& page, const Runs& runs) {
   const report::Scale sweeps{.label = "sweeps", .log = true};
   add_figures(page, "Traces",
-              {curves({.name = "energy-trace", .x = sweeps, .y = {.label = "energy"}}, runs,
+              {curves({.name = "energy-trace", .x = sweeps, .y = {.label = "energy"}, .width = wide}, runs,
                       &History::energy, Series::Style::Trace),
-               curves({.name = "overlap-trace", .x = sweeps, .y = {.label = "overlap"}}, runs,
+               curves({.name = "overlap-trace", .x = sweeps, .y = {.label = "overlap"}, .width = wide}, runs,
                       &History::overlap, Series::Style::Trace)},
               "The first chain of each sampler, burn-in included. Chains in equilibrium share "
               "one band.");
@@ -89,7 +90,7 @@ void add_traces(report::Page& page, const Runs& runs) {
                        .x = {.label = "lag (sweeps)", .log = true},
                        .y = {.label = "autocorrelation of the energy", .high = 1},
                        .horizontals = {{.at = 0}},
-                       .width = 860},
+                       .width = wide},
                       runs, &History::autocorrelation, Series::Style::Line)},
               "At the end of each run, averaged over its chains. Sweeps differ in cost, so a "
               "faster decay is not yet a faster method.");

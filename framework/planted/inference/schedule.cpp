@@ -30,9 +30,10 @@ double default_cap(const FactorGraph& graph, const Kernel& kernel, double effort
   if (!graph.structure().binary || graph.all_pairs()) cost *= 3 * graph.max_states();
   cost *= kernel.update_cost() * static_cast<double>(kernel.replicas());
   constexpr double budget = 2e10 / default_chains;
-  constexpr double most_sweeps = 1e6;
-  return std::clamp(effort * budget / cost, std::min(1.0, effort) * 2 * first_sweeps * n,
-                    std::max(2 * first_sweeps, most_sweeps / kernel.replicas()) * n);
+  // On a small graph a sweep's fixed costs matter most, and several replicas share them.
+  const double most_sweeps = 1e6 / std::max(1.0, static_cast<double>(kernel.replicas()) / 8);
+  const double fewest = 2 * first_sweeps * n;
+  return effort * std::clamp(budget / cost, fewest, std::max(fewest, most_sweeps * n));
 }
 
 }  // namespace

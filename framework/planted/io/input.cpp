@@ -11,6 +11,8 @@
 namespace planted {
 namespace {
 
+constexpr std::size_t sniffed_bytes = 1 << 20;
+
 bool is_space(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
 
 /// from_chars reports overflow and underflow alike, and sets no value for either.
@@ -38,7 +40,8 @@ std::string_view Input::text() const {
   if (text.starts_with("PK\x03\x04")) {
     fail({}, "this is a zip archive or a workbook; unpack it, or save the sheet as CSV");
   }
-  if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
+  if (const std::size_t zero = text.substr(0, sniffed_bytes).find('\0');
+      zero != std::string_view::npos) {
     fail(text.substr(zero), "a NUL byte shows binary data or UTF-16; save the file as UTF-8 text");
   }
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);

@@ -101,6 +101,8 @@ class Outcome:
 
 def require_agreement(ours: Timing, theirs: Mapping[str, Timing], tolerance: float) -> None:
     for name, timing in theirs.items():
+        if not timing.cost > 0:
+            raise RowFailed(f"{name} ran too briefly to be timed")
         if not abs(timing.answer - ours.answer) <= tolerance:
             raise RowFailed(
                 f"{name} answers {timing.answer:.6g} and planted {ours.answer:.6g},"

@@ -20,19 +20,22 @@ def dwave(ising: Ising, run: Run, rule: str = "Metropolis", random_order: bool =
     sampler: Any = SimulatedAnnealingSampler  # it has no annotations
 
     def sample(sweeps: int) -> tuple[float, float]:
+        """Times the chains after the first, whose end is the first moment past set-up."""
+        ends: list[float] = []
         samples = sampler().sample(
             model,
             beta_schedule_type="custom",
             beta_schedule=[1.0],
             num_sweeps_per_beta=sweeps,
-            initial_states=(np.tile(ising.truth, (run.chains, 1)), range(ising.n)),
+            initial_states=(np.tile(ising.truth, (1 + run.chains, 1)), range(ising.n)),
             randomize_order=random_order,
             proposal_acceptance_criteria=rule,
+            interrupt_function=lambda: ends.append(time.perf_counter()),
             seed=1,
         )
-        return samples.info["timing"]["sampling_ns"] / 1e9, float(samples.record.energy.mean())
+        return ends[-1] - ends[0], float(samples.record.energy.mean())
 
-    # Its own timer still covers building the graph, which a run of one sweep measures.
+    # Each chain also starts by summing its fields, which a run of one sweep measures.
     set_up, _ = sample(1)
 
     def side() -> Timing:

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "planted/core/instruction_set.hpp"
+#include "samplers/kernels/lanes.hpp"
 #include "samplers/kernels/spins/dense_updates.hpp"
 #include "samplers/kernels/spins/noise.hpp"
 #include "samplers/kernels/spins/spin_kernels.hpp"

@@ -3,6 +3,7 @@
 
 #include "planted/core/instruction_set.hpp"
 #include "planted/core/parallel.hpp"
+#include "samplers/kernels/lanes.hpp"
 #include "samplers/kernels/spins/sparse_updates.hpp"
 #include "samplers/kernels/spins/spin_kernels.hpp"
 

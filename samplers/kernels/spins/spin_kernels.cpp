@@ -1,5 +1,6 @@
 #include "samplers/kernels/spins/spin_kernels.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace planted::kernels {

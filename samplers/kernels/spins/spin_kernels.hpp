@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <memory>
 
 #include "planted/graph/spin_form.hpp"
@@ -21,10 +19,5 @@ std::unique_ptr<Kernel> sparse_spin_kernel(const FactorGraph& graph, const SpinF
 
 /// Caches local fields, and pays only for flips. The couplings must be a dense matrix.
 std::unique_ptr<Kernel> dense_spin_kernel(const SpinForm& form, const LocalDynamics& dynamics);
-
-/// The fewest lanes of a StateBlock that hold this many chains.
-inline int lanes_for(int chains) {
-  return chains == 1 ? 1 : std::max(8, static_cast<int>(std::bit_ceil<unsigned>(chains)));
-}
 
 }  // namespace planted::kernels

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "planted/core/instruction_set.hpp"
+#include "samplers/kernels/lanes.hpp"
 #include "samplers/kernels/states/state_sampler.hpp"
 
 namespace planted::kernels {
@@ -32,11 +33,6 @@ class StateKernel final : public Kernel {
   Plan plan_;
   int batch_size_;
 };
-
-/// StateBlock allows 1 lane, or a power of two from 8.
-std::size_t lanes_for(std::size_t chains) {
-  return chains == 1 ? 1 : std::max<std::size_t>(8, std::bit_ceil(chains));
-}
 
 /// A row of sites costs about three vectors of chains, but its chains can run on separate threads.
 constexpr double row_cost = 1.8;

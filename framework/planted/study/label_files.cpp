@@ -49,9 +49,11 @@ void LabelReader::take_names(const Parsed& parsed) {
   const std::vector<std::string>& labels = parsed.labels;
   const std::size_t most = space_.labels.size();
   if (labels.size() > most) {
-    parsed.input.fail(parsed.first_with(most),
-                      "the file has {} different labels, but the model has {}; {} is one too many",
-                      labels.size(), counted(most, "state"), excerpt(labels[most]));
+    parsed.input.fail(
+        parsed.first_with(most),
+        "the file has {} different labels, but the model has {}; they include {}, {} and {}",
+        labels.size(), counted(most, "state"), excerpt(labels[0]), excerpt(labels[most - 1]),
+        excerpt(labels[most]));
   }
   const Labels states = states_by_name(labels, space_).value_or(Labels());
   std::vector<std::string> names(most);

@@ -42,6 +42,17 @@ void apply_size(const Input& data, const Assignments& parameters, Network& netwo
   }
 }
 
+/// As opposed to typing errors or a row of totals. `known` of the file's rows name listed nodes.
+bool are_isolated_nodes(std::span<const std::string> strangers, std::size_t known,
+                        const Network& network) {
+  if (std::all_of(network.nodes.begin(), network.nodes.end(), is_integer)) {
+    return known > 0 && std::all_of(strangers.begin(), strangers.end(), is_integer);
+  }
+  const auto is_total = [](const std::string& name) { return lowercase(name) == "total"; };
+  return known >= network.nodes.size() &&
+         std::none_of(strangers.begin(), strangers.end(), is_total);
+}
+
 /// Keeps the isolated nodes that a file of values names, or counts in the gaps of the numbering.
 void apply_values(const NodeValues& file, Network& network) {
   const std::size_t listed = network.nodes.size();
@@ -52,7 +63,7 @@ void apply_values(const NodeValues& file, Network& network) {
     if (*length > listed && network.nodes.back() == std::to_string(last))
       fill_numbering(network, *length);
   } else if (const auto strangers = file.strangers(names_of(network));
-             strangers.size() < file.size()) {
+             are_isolated_nodes(strangers, file.size() - strangers.size(), network)) {
     add_isolated(network, strangers);
   }
   if (network.nodes.size() > listed) {

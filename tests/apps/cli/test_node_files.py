@@ -119,6 +119,9 @@ def test_fields_from_numpy(cli):
 
 
 def test_bad_fields_are_refused(cli):
+    assert "no node 'bbo'" in infer(cli, model="ising", fields="ann,1\nbbo,1\n", how="error")
+    summed = "ann,1\nbob,1\ncy,1\ndee,1\nTotal,4\n"
+    assert "no node 'Total'" in infer(cli, model="ising", fields=summed, how="error")
     assert "line 2" in infer(cli, model="ising", data="0 1 1\n", fields="0,5\n-0,3\n", how="error")
     assert "line 2" in infer(cli, model="ising", fields="1\ninf\n0\n0\n", how="error")
     assert "takes no --fields" in infer(cli, fields="1\n1\n0\n0\n", how="error")

@@ -63,10 +63,14 @@ void add_neighbors(const StateForm& form, Layout& layout) {
 }  // namespace
 
 std::vector<Variable> order_by_degree(const FactorGraph& graph) {
+  std::vector<std::size_t> starts(1);
+  for (Variable i = 0; i < graph.size(); ++i) {
+    starts.resize(std::max(starts.size(), graph.degree(i) + 2));
+    ++starts[graph.degree(i) + 1];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
   std::vector<Variable> order(graph.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Variable i, Variable j) { return graph.degree(i) > graph.degree(j); });
+  for (Variable i = 0; i < graph.size(); ++i) order[starts[graph.degree(i)]++] = i;
   return order;
 }
 

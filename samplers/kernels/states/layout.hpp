@@ -30,7 +30,8 @@ struct Layout {
   [[nodiscard]] std::size_t rows() const { return order.size() / width; }
 };
 
-/// The order for rows of one site: by degree, so that loop lengths are predictable.
+/// The order for rows of one site: by degree, so that loop lengths are predictable. Equal degrees
+/// keep the order of the variables, so in a dense graph a position is a variable.
 std::vector<Variable> order_by_degree(const FactorGraph& graph);
 
 /// The order for wider rows: colour classes, each padded to whole rows.

@@ -34,7 +34,7 @@ HWY_INLINE Floats sums_before(Floats values) {
   return sums;
 }
 
-/// Whether the moves of the row shift the totals too little to change any of its choices.
+/// Whether the moves before each lane shift the totals too little to change its choice.
 template <int Q>
 HWY_INLINE bool stands(const Batch& batch, const Update<Q>& update, const Choice& choice,
                        Mask filled) {
@@ -45,7 +45,7 @@ HWY_INLINE bool stands(const Batch& batch, const Update<Q>& update, const Choice
   // A move changes the difference of two states' shapes by at most this.
   const double reach = term.shape == PairForm::Shape::Potts ? 2 : 4;
   const Floats shift = hn::Mul(hn::Mul(size, all(reach * std::abs(term.gain) * batch.betas[0])),
-                               hn::SumOfLanes(d, hn::IfThenElseZero(moved, size)));
+                               sums_before(hn::IfThenElseZero(moved, size)));
   // Below 1, shift + shift² bounds e^shift − 1.
   const Mask safe = hn::Lt(hn::MulAdd(shift, shift, shift), hn::Min(choice.margin, all(1)));
   return hn::AllFalse(d, hn::AndNot(safe, filled));

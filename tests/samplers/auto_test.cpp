@@ -183,3 +183,37 @@ TEST_CASE("chain settings and full traces make auto sample, and a trace for plot
   traced.trace->max_points = 100;
   CHECK(said(automatic(instance, traced), "chosen") == "exact");
 }
+
+TEST_CASE("auto gives the closed forms of small cases") {
+  const auto solved = [](const FactorGraph& graph) { return automatic(plain(graph)).result; };
+  const auto near = [](double value) { return Approx(value).margin(1e-5).epsilon(0); };
+  CHECK(*solved(spin_graph(clique(3), 1)).energy == near(-2.79166));
+  CHECK(*solved(spin_graph(clique(3, -1), 1)).energy == near(3 * -0.325242));
+  CHECK(*solved(spin_graph(ring(6), 0.5)).energy == near(-1.43559));
+  CHECK(*solved(spin_graph(clique(4), 0.5)).energy == near(-2.348349));
+  CHECK(*solved(spin_graph(clique(2), 1000)).log_z == near(1000.693147));
+
+  const FactorGraph pair = spin_graph(clique(2), 1);
+  for (const State state : {1, 0}) {
+    const Result pinned = solved(pair.pinned(std::vector<Pin>{{0, state}}));
+    CHECK(pinned.marginals[1][state] == near((1 + 0.761594) / 2));
+  }
+  GraphBuilder impossible(2, 2);
+  impossible.add_edge(0, 1, Table::potts(2, 0, forbidden));
+  impossible.add_field(0, std::vector{0.0, forbidden}).add_field(1, std::vector{forbidden, 0.0});
+  CHECK_THROWS_WITH(solved(impossible.build()), ContainsSubstring("no state is possible"));
+}
+
+TEST_CASE("each component is labelled consistently, whatever the method") {
+  for (const char* rho : {"0", "0.1"}) {
+    const Instance instance =
+        observe(registry(), "noisy-edges", {{"rho", rho}}, {matrix(5, {{0, 1, 1}, {2, 3, -1}})});
+    for (const char* method : {"auto", "exact", "pca", "bethe-hessian"}) {
+      INFO(method << ", rho " << rho);
+      const Result result = automatic(instance, request(method)).result;
+      CHECK(result.estimate[0] == result.estimate[1]);
+      CHECK(result.estimate[2] != result.estimate[3]);
+      CHECK_THAT(result.notes.back(), ContainsSubstring("3 components"));
+    }
+  }
+}

@@ -1,7 +1,9 @@
 #include "planted/estimators/exact/orders.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <iterator>
 #include <numeric>
 #include <unordered_set>
 
@@ -188,7 +190,7 @@ Order leaves_first(const Skeleton& graph) {
   }
   for (std::size_t k = 0; k < order.size(); ++k) {
     for (const Variable j : graph.around(order[k])) {
-      if (degrees[j] > 1 && --degrees[j] == 1) order.push_back(j);
+      if (--degrees[j] == 1) order.push_back(j);
     }
   }
   return order;
@@ -218,14 +220,16 @@ Order sweep_order(const Skeleton& graph) {
   return order;
 }
 
-Order independent_set_first(const Skeleton& graph, Order order) {
+Order independent_set_first(const Skeleton& graph, const Order& order) {
   std::vector<bool> chosen(graph.size());
   const auto is_chosen = [&](Variable i) -> bool { return chosen[i]; };
   for (const Variable i : order) {
     chosen[i] = std::none_of(graph.around(i).begin(), graph.around(i).end(), is_chosen);
   }
-  std::stable_partition(order.begin(), order.end(), is_chosen);
-  return order;
+  Order moved;
+  std::copy_if(order.begin(), order.end(), std::back_inserter(moved), is_chosen);
+  std::remove_copy_if(order.begin(), order.end(), std::back_inserter(moved), is_chosen);
+  return moved;
 }
 
 }  // namespace planted::exact

@@ -27,6 +27,6 @@ Order sweep_order(const Skeleton& graph);
 
 /// The same order with an independent set moved to its front, which on a lattice leaves half as
 /// many large cliques.
-Order independent_set_first(const Skeleton& graph, Order order);
+Order independent_set_first(const Skeleton& graph, const Order& order);
 
 }  // namespace planted::exact

@@ -42,10 +42,8 @@ class ReducedTerms {
 
  private:
   static std::vector<int> states(const TiedClasses& classes) {
-    std::vector<int> counts;
-    for (Variable owner = 0; owner < classes.count(); ++owner) {
-      counts.push_back(classes.states(owner));
-    }
+    std::vector<int> counts(classes.count());
+    for (Variable owner = 0; owner < counts.size(); ++owner) counts[owner] = classes.states(owner);
     return counts;
   }
 

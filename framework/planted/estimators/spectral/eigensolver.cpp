@@ -133,8 +133,8 @@ class Search {
     }
     converged_ = converged_ && accurate(pairs);
     for (Pair& pair : pairs) found_.push_back(std::move(pair));
-    std::stable_sort(found_.begin(), found_.end(),
-                     [](const Pair& a, const Pair& b) { return a.value > b.value; });
+    std::sort(found_.begin(), found_.end(),
+              [](const Pair& a, const Pair& b) { return a.value > b.value; });
   }
 
   /// The degree at which products cost a few times as much as Spectra's own work.

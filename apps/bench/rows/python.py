@@ -47,5 +47,5 @@ def row(name: str, n: int, sweeps: int, calls: int, target: float | None) -> Row
 
 ROWS = [
     row("python-tiny-call", n=10, sweeps=4, calls=500, target=None),
-    row("python-one-second", n=100_000, sweeps=2000, calls=1, target=1 / 1.05),
+    row("python-one-second", n=100_000, sweeps=2800, calls=1, target=1 / 1.05),
 ]

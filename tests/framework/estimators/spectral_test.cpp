@@ -281,8 +281,8 @@ TEST_CASE("groups are found and counted, whether they attract or repel") {
 
 TEST_CASE("pins name the groups") {
   auto [problem, truth] = blocks(1000, 4, 40, 2);
-  std::vector<Pin> pins;
-  for (Variable i = 0; i < 40; ++i) pins.push_back({i, truth[i]});
+  std::vector<Pin> pins(40);
+  for (Variable i = 0; i < pins.size(); ++i) pins[i] = {i, truth[i]};
   problem.graph = problem.graph.pinned(pins);
   problem.symmetry = Symmetry::None;
   CHECK(overlap(problem, run("pca", problem).estimate, truth) > 0.9);

@@ -5,9 +5,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "planted/core/random.hpp"
-#include "planted/study/thermalization.hpp"
-
 namespace planted::assignments {
 
 using report::prose;
@@ -67,73 +64,37 @@ Text stretches(const std::vector<double>& grid, const std::function<bool(std::si
   return text;
 }
 
-Transition locate_transition(const std::vector<Scan>& scans, Easy easy) {
-  if (scans.size() < 2) return {};
-  if (scans.front().x.size() < 2) return {.kind = Transition::Kind::Unclear};
+std::optional<Crossing> locate_transition(const std::vector<Scan>& scans) {
+  if (scans.size() < 2) return std::nullopt;
   const Curve small = scans.front().curve("overlap");
-  const Curve large = scans.back().curve("overlap");
-  const double shrinkage = std::pow(scans.front().n / scans.back().n, critical_exponent);
-  std::vector<double> x = small.x;
-  if (easy == Easy::High) std::reverse(x.begin(), x.end());
-
-  Rng rng(0, Stream::Repeats);
-  const auto crossing = [&](double noise) {
-    const auto draw = [&](const Moments& q) {
-      return q.mean() + (noise * q.standard_error() * rng.normal());
-    };
-    std::vector<double> excess;
-    for (std::size_t k = 0; k < x.size(); ++k) {
-      const double expected = shrinkage * draw(small.y[k]);
-      excess.push_back(draw(large.y[k]) - expected);
-    }
-    if (easy == Easy::High) std::reverse(excess.begin(), excess.end());
-    return fitted_crossing(x, excess);
-  };
-
-  // The points are redrawn within their errors, and a verdict must hold in nine draws of ten.
-  constexpr int draws = 400;
-  constexpr int enough = draws * 9 / 10;
-  const double widening = caution(small.y.front().count());
-  Moments scatter;
-  int at_easy_end = 0;
-  int at_hard_end = 0;
-  for (int round = 0; round < draws; ++round) {
-    const double at = crossing(widening);
-    scatter.add(at);
-    at_easy_end += at == x.front() ? 1 : 0;
-    at_hard_end += at == x.back() ? 1 : 0;
-  }
-  if (at_hard_end >= enough) return {.kind = Transition::Kind::SignalThroughout};
-  if (at_easy_end >= enough) return {.kind = Transition::Kind::NoSignal};
-  if (draws - at_easy_end - at_hard_end < enough) return {.kind = Transition::Kind::Unclear};
-  return {Transition::Kind::Found, crossing(0), scatter.deviation()};
+  return find_crossing(small.x, {scans.front().n, small.y},
+                       {scans.back().n, scans.back().curve("overlap").y}, caution(small.y.front().count()));
 }
 
-Text describe(const Transition& transition, const Text& symbol, std::optional<double> threshold) {
+Text describe(const std::optional<Crossing>& transition, const Text& symbol, std::optional<double> threshold) {
   const Text theory = threshold ? prose("the theory puts it at {} = {}", symbol, *threshold)
                                 : Text("the theory has no threshold here");
-  switch (transition.kind) {
-    case Transition::Kind::Found:
+  if (!transition) return prose("One size alone cannot place a transition; {}.", theory);
+  switch (transition->kind) {
+    case Crossing::Kind::Found:
       return prose("The sizes place a *transition at {} = {}*", symbol,
-                   report::with_error(transition.at, transition.error)) +
+                   report::with_error(transition->at, transition->error)) +
              (threshold ? prose(", which {} the theory's {}.",
-                                compared(direction(*transition.at - *threshold, *transition.error)),
+                                compared(direction(*transition->at - *threshold, *transition->error)),
                                 *threshold)
                         : "; " + theory + ".");
-    case Transition::Kind::SignalThroughout:
+    case Crossing::Kind::SignalThroughout:
       return prose(
           "No transition shows in this range of {}: the overlap holds up as the size grows; {}.",
           symbol, theory);
-    case Transition::Kind::NoSignal:
+    case Crossing::Kind::NoSignal:
       return prose(
           "No transition shows in this range of {}: the overlap fades as the size grows; {}.",
           symbol, theory);
-    case Transition::Kind::Unclear:
-      return prose("These data are too few or too noisy to place a transition; {}.", theory);
-    case Transition::Kind::OneSize:
+    case Crossing::Kind::Unclear:
       break;
   }
-  return prose("One size alone cannot place a transition; {}.", theory);
+  return prose("These data are too few or too noisy to place a transition; {}.", theory);
 }
 
 }  // namespace planted::assignments

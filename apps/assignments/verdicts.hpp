@@ -8,6 +8,7 @@
 
 #include "apps/assignments/scan.hpp"
 #include "apps/report/text.hpp"
+#include "planted/study/finite_size.hpp"
 
 namespace planted::assignments {
 
@@ -40,26 +41,11 @@ double chance_overlap(double n);
 report::Text stretches(const std::vector<double>& grid,
                        const std::function<bool(std::size_t)>& chosen);
 
-/// At a continuous transition of these models Q ∝ n^(−1/6); with signal it tends to a constant,
-/// and without it Q ∝ n^(−1/2). So the curves of Q n^(1/6) for two sizes cross there.
-inline constexpr double critical_exponent = 1.0 / 6;
-
-struct Transition {
-  enum class Kind : std::uint8_t { Found, SignalThroughout, NoSignal, Unclear, OneSize };
-
-  Kind kind = Kind::OneSize;
-  std::optional<double> at;
-  std::optional<double> error;
-};
-
-/// The end of a parameter's range at which recovery is easier.
-enum class Easy : std::uint8_t { Low, High };
-
-/// From the first method's overlaps at the smallest and the largest size.
-Transition locate_transition(const std::vector<Scan>& scans, Easy easy);
+/// From the first method's overlaps at the smallest and the largest size; nothing for one size.
+std::optional<Crossing> locate_transition(const std::vector<Scan>& scans);
 
 /// One sentence on the transition in the parameter `symbol`, beside the threshold of the theory.
-report::Text describe(const Transition& transition, const report::Text& symbol,
+report::Text describe(const std::optional<Crossing>& transition, const report::Text& symbol,
                       std::optional<double> threshold);
 
 }  // namespace planted::assignments

@@ -72,13 +72,13 @@ Figure scaled_curves(const SweepGrid& grid, const Place& slice, std::size_t meth
   figure.title = fmt::format("{} {}", grid.plan.methods[method], figure.title);
   for (const Place& place : each_size(grid, slice)) {
     const SizedCurve curve = grid.overlap_curve(place, method);
-    Series series{.style = Series::Style::Joined,
-                  .label = size_name(grid, place),
-                  .x = grid.ascending_values(grid.drawn[0]),
-                  .y = curve.overlap,
-                  .error = curve.error};
-    for (double& y : series.y) y *= critical_scale(curve.size);
-    for (double& error : series.error) error *= critical_scale(curve.size);
+    const std::vector<double> x = grid.ascending_values(grid.drawn[0]);
+    const double scale = std::pow(curve.size, critical_exponent);
+    Series series{.style = Series::Style::Joined, .label = size_name(grid, place)};
+    for (std::size_t k = 0; k < x.size(); ++k) {
+      const Moments& overlap = curve.overlap[k];
+      if (overlap.count() > 0) series.add(x[k], scale * overlap.mean(), scale * overlap.standard_error());
+    }
     figure.series.push_back(std::move(series));
   }
   return figure;

@@ -82,9 +82,7 @@ SizedCurve SweepGrid::overlap_curve(Place place, std::size_t method) const {
   SizedCurve curve{.size = size_axis ? value(*size_axis, place[*size_axis]) : 1};
   for (const std::size_t index : ascending(drawn[0])) {
     place[drawn[0]] = index;
-    const Moments& overlap = at(place, method).overlap;
-    curve.overlap.push_back(overlap.count() > 0 ? overlap.mean() : NAN);
-    curve.error.push_back(overlap.standard_error());
+    curve.overlap.push_back(at(place, method).overlap);
   }
   return curve;
 }

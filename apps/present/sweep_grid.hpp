@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "planted/study/finite_size.hpp"
 #include "planted/study/sweep_summary.hpp"
 
 namespace planted::present {
@@ -57,7 +58,7 @@ struct SizeCrossing {
   std::string method;
   std::string smaller;
   std::string larger;
-  std::optional<Crossing> crossing;
+  Crossing crossing;
 };
 
 std::vector<SizeCrossing> size_crossings(const SweepGrid& grid);

@@ -28,25 +28,4 @@ std::vector<SweepCell> summarize(const SweepPlan& plan, std::span<const SweepRow
 
 std::string summary_csv(const SweepPlan& plan, std::span<const SweepCell> cells);
 
-/// A mean overlap against a parameter, at one size.
-struct SizedCurve {
-  double size = 0;
-  std::vector<double> overlap;
-  std::vector<double> error;
-};
-
-/// At a mean-field transition the overlap falls with the size n as n^(−1/6). It stays finite on
-/// one side and falls as n^(−1/2) on the other, so curves scaled by this factor cross there.
-double critical_scale(double size);
-
-struct Crossing {
-  double at = 0;
-  double error = 0;  ///< from redrawing the curves within their errors
-};
-
-/// Where two scaled curves cross, if they clearly lie on opposite sides of each other before and
-/// after. `x` ascends.
-std::optional<Crossing> find_crossing(std::span<const double> x, const SizedCurve& smaller,
-                                      const SizedCurve& larger);
-
 }  // namespace planted

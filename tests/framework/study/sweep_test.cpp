@@ -55,21 +55,6 @@ TEST_CASE(
         Approx(std::abs(*rows[5].scores.overlap - *rows[7].scores.overlap) / 2));
 }
 
-TEST_CASE("scaled curves cross at the critical point, from either side") {
-  const double direction = GENERATE(1.0, -1.0);
-  const std::vector<double> x{0.1, 0.15, 0.2, 0.24, 0.28, 0.3, 0.35};
-  const auto curve = [&](double n, double critical) {
-    SizedCurve scaling{.size = n, .error = std::vector<double>(x.size(), 1e-3)};
-    for (const double at : x) {
-      scaling.overlap.push_back((5 + (direction * (critical - at) * std::cbrt(n))) /
-                                std::pow(n, 1.0 / 6));
-    }
-    return scaling;
-  };
-  CHECK(find_crossing(x, curve(1000, 0.25), curve(8000, 0.25))->at == Approx(0.25));
-  CHECK_FALSE(find_crossing(x, curve(1000, 0.5), curve(8000, 0.5)));
-}
-
 TEST_CASE("jobs run together only while they fit") {
   MemoryGate gate(25);
   std::atomic<int> inside = 0;

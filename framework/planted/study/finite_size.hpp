@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "planted/core/statistics.hpp"
+
+namespace planted {
+
+/// At a continuous mean-field transition the overlap Q falls as n^(−1/6). With signal it tends to
+/// a constant, and without it falls as n^(−1/2), so curves of Q n^(1/6) cross at the transition.
+inline constexpr double critical_exponent = 1.0 / 6;
+
+/// The overlaps of many instances against a parameter, at one size.
+struct SizedCurve {
+  double size = 0;
+  std::vector<Moments> overlap;
+};
+
+struct Crossing {
+  enum class Kind : std::uint8_t { Found, SignalThroughout, NoSignal, Unclear };
+
+  Kind kind = Kind::Unclear;
+  std::optional<double> at;
+  std::optional<double> error;
+};
+
+/// Where the scaled curves of two sizes cross; `x` ascends. The points are redrawn within
+/// `widening` times their errors, which gives the error, and a verdict must hold in nine draws of
+/// ten. Points without instances are skipped.
+Crossing find_crossing(std::span<const double> x, const SizedCurve& smaller,
+                       const SizedCurve& larger, double widening = 1);
+
+}  // namespace planted

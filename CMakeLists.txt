@@ -19,9 +19,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Programs are relinked when the library's headers change, not whenever its code does.
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
-# Options leaves most members to their defaults, which -Wextra would flag at each use.
+# Options leaves most members to their defaults, which -Wextra would flag at each use, and GCC 12
+# warns falsely about "text" + std::string (its bug 105651).
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno
-                    $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>
+                    "$<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition;-Wno-restrict>"
                     $<$<BOOL:${PLANTED_WERROR}>:-Werror>)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/framework/cmake)
@@ -30,10 +31,12 @@ include(Dependencies)
 add_library(planted SHARED)
 add_library(planted::planted ALIAS planted)
 include(BuiltinPlugins)
+include(Unity)
 
 add_subdirectory(framework)
 add_subdirectory(models)
 add_subdirectory(samplers)
+planted_unify(planted)
 planted_write_builtin_registry()
 add_subdirectory(apps)
 include(Install)

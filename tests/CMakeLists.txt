@@ -9,6 +9,7 @@ add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC planted Boost::headers hwy::hwy
   $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+planted_unify(test_support)
 
 # One program per file: graph/energy_test.cpp is the target and test `graph_energy_test`.
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)

@@ -21,7 +21,7 @@ struct Question {
 
 constexpr std::string_view spectral = "Cards game, exercise 1: the spectrum";
 constexpr std::string_view monte_carlo = "Cards game, exercise 2: Monte Carlo";
-constexpr std::string_view edges = "Noisy edges";
+constexpr std::string_view on_graphs = "Noisy edges";
 
 constexpr std::array<Question, 13> questions{{
     {cards, "1.1", spectral, "The data set", cards_data_set},
@@ -30,12 +30,12 @@ constexpr std::array<Question, 13> questions{{
     {cards, "2.1", monte_carlo, "The Metropolis chain", cards_chain},
     {cards, "2.2", monte_carlo, "The MMSE estimator", cards_estimator},
     {cards, "2.3", monte_carlo, "The thermalization time", cards_thermalization},
-    {noisy_edges, "1", edges, "An instance", edges_instance},
-    {noisy_edges, "2", edges, "The PCA estimate", edges_pca},
-    {noisy_edges, "3", edges, "The posterior", edges_posterior},
-    {noisy_edges, "4", edges, "Metropolis–Hastings", edges_metropolis},
-    {noisy_edges, "5", edges, "Thermalization and the transition", edges_transition},
-    {noisy_edges, "6", edges, "Bayes-optimal against PCA", edges_comparison},
+    {noisy_edges, "1", on_graphs, "An instance", edges_instance},
+    {noisy_edges, "2", on_graphs, "The PCA estimate", edges_pca},
+    {noisy_edges, "3", on_graphs, "The posterior", edges_posterior},
+    {noisy_edges, "4", on_graphs, "Metropolis–Hastings", edges_metropolis},
+    {noisy_edges, "5", on_graphs, "Thermalization and the transition", edges_transition},
+    {noisy_edges, "6", on_graphs, "Bayes-optimal against PCA", edges_comparison},
     {noisy_edges, "7", "Beyond the assignment", "Large graphs", edges_large_graphs},
 }};
 

@@ -175,7 +175,7 @@ void cards_transition(Sheet& sheet) {
   const std::vector<Scan> scans = by_size(sheet.scan(experiment, read_eigenvalues), "delta");
   const Scan& largest = scans.back();
   const Limit limit(sheet, largest, "delta");
-  const std::optional<Crossing> transition = locate_transition(scans);
+  const Crossing transition = locate_transition(scans);
   sheet.record({"transition", "pca", {}, transition.at, transition.error, limit.threshold()});
 
   page.note("Question",

@@ -169,7 +169,7 @@ void edges_comparison(Sheet& sheet) {
       sheet.integer("repeats")};
   const std::vector<Scan> scans = by_size(sheet.scan(experiment), "c");
   const Limit limit(sheet, scans.back(), "c");
-  const std::optional<Crossing> transition = locate_transition(scans);
+  const Crossing transition = locate_transition(scans);
   sheet.record({"transition", metropolis, {}, transition.at, transition.error, limit.threshold()});
 
   page.note("Question", prose("At $ρ = {}$, how do the Bayes-optimal estimate and PCA compare as "

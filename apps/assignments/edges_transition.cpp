@@ -270,7 +270,7 @@ void edges_transition(Sheet& sheet) {
   const Scan& largest = scans.back();
   const std::vector<Races> sizes = run_races(sheet, experiment, scans);
   const Limit limit(sheet, largest, "rho");
-  const std::optional<Crossing> transition = locate_transition(scans);
+  const Crossing transition = locate_transition(scans);
   sheet.record({"transition", metropolis, {}, transition.at, transition.error, limit.threshold()});
 
   sheet.page().note(

@@ -64,23 +64,22 @@ Text stretches(const std::vector<double>& grid, const std::function<bool(std::si
   return text;
 }
 
-std::optional<Crossing> locate_transition(const std::vector<Scan>& scans) {
-  if (scans.size() < 2) return std::nullopt;
+Crossing locate_transition(const std::vector<Scan>& scans) {
   const Curve small = scans.front().curve("overlap");
   return find_crossing(small.x, {scans.front().n, small.y},
-                       {scans.back().n, scans.back().curve("overlap").y}, caution(small.y.front().count()));
+                       {scans.back().n, scans.back().curve("overlap").y},
+                       caution(small.y.front().count()));
 }
 
-Text describe(const std::optional<Crossing>& transition, const Text& symbol, std::optional<double> threshold) {
+Text describe(const Crossing& transition, const Text& symbol, std::optional<double> threshold) {
   const Text theory = threshold ? prose("the theory puts it at {} = {}", symbol, *threshold)
                                 : Text("the theory has no threshold here");
-  if (!transition) return prose("One size alone cannot place a transition; {}.", theory);
-  switch (transition->kind) {
+  switch (transition.kind) {
     case Crossing::Kind::Found:
       return prose("The sizes place a *transition at {} = {}*", symbol,
-                   report::with_error(transition->at, transition->error)) +
+                   report::with_error(transition.at, transition.error)) +
              (threshold ? prose(", which {} the theory's {}.",
-                                compared(direction(*transition->at - *threshold, *transition->error)),
+                                compared(direction(*transition.at - *threshold, *transition.error)),
                                 *threshold)
                         : "; " + theory + ".");
     case Crossing::Kind::SignalThroughout:
@@ -91,6 +90,8 @@ Text describe(const std::optional<Crossing>& transition, const Text& symbol, std
       return prose(
           "No transition shows in this range of {}: the overlap fades as the size grows; {}.",
           symbol, theory);
+    case Crossing::Kind::OneSize:
+      return prose("One size alone cannot place a transition; {}.", theory);
     case Crossing::Kind::Unclear:
       break;
   }

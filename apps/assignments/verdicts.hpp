@@ -41,11 +41,11 @@ double chance_overlap(double n);
 report::Text stretches(const std::vector<double>& grid,
                        const std::function<bool(std::size_t)>& chosen);
 
-/// From the first method's overlaps at the smallest and the largest size; nothing for one size.
-std::optional<Crossing> locate_transition(const std::vector<Scan>& scans);
+/// From the first method's overlaps at the smallest and the largest size.
+Crossing locate_transition(const std::vector<Scan>& scans);
 
 /// One sentence on the transition in the parameter `symbol`, beside the threshold of the theory.
-report::Text describe(const std::optional<Crossing>& transition, const report::Text& symbol,
+report::Text describe(const Crossing& transition, const report::Text& symbol,
                       std::optional<double> threshold);
 
 }  // namespace planted::assignments

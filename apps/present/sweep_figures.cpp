@@ -19,11 +19,11 @@ bool is_doubtful(const SweepCell& cell) { return cell.failed + cell.unconverged 
 
 Figure blank(const SweepGrid& grid, const Place& place, std::string name, std::string y_label) {
   const std::vector<double> x = grid.ascending_values(grid.drawn[0]);
-  const bool wide =
+  const bool geometric =
       grid.drawn.size() == 1 && x[0] > 0 && x.back() >= 30 * x[0] && x[x.size() / 2] < x.back() / 4;
   return {.name = std::move(name),
           .title = grid.slice_name(place),
-          .x = {.label = grid.plan.axes[grid.drawn[0]].name, .log = wide},
+          .x = {.label = grid.plan.axes[grid.drawn[0]].name, .log = geometric},
           .y = {.label = std::move(y_label)}};
 }
 
@@ -77,7 +77,8 @@ Figure scaled_curves(const SweepGrid& grid, const Place& slice, std::size_t meth
     Series series{.style = Series::Style::Joined, .label = size_name(grid, place)};
     for (std::size_t k = 0; k < x.size(); ++k) {
       const Moments& overlap = curve.overlap[k];
-      if (overlap.count() > 0) series.add(x[k], scale * overlap.mean(), scale * overlap.standard_error());
+      if (overlap.count() > 0)
+        series.add(x[k], scale * overlap.mean(), scale * overlap.standard_error());
     }
     figure.series.push_back(std::move(series));
   }

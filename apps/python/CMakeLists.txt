@@ -18,6 +18,7 @@ nanobind_add_module(planted_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK 
 get_target_property(nanobind_library planted_python LINK_LIBRARIES)
 target_compile_options(${nanobind_library} PRIVATE -w)
 target_link_libraries(planted_python PRIVATE planted_apps)
+planted_unify(planted_python)
 
 # The package can be imported from build/python, with links to its sources.
 set(package ${PROJECT_BINARY_DIR}/python/planted)

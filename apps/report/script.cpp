@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 9> palette{"0072b2", "d55e00", "009e73", 
 constexpr std::array<int, 5> point_shapes{7, 5, 9, 13, 11};
 
 /// A gnuplot string that is shown as it is: no command, macro or escape in it is acted on.
-std::string quoted(std::string_view text, bool is_format = false) {
+std::string gnuplot_string(std::string_view text, bool is_format = false) {
   const std::string line = one_line(text);
   std::string result = "\"";
   for (std::size_t k = 0; k < line.size(); ++k) {
@@ -66,12 +66,12 @@ std::string csv_rows(const Figure& figure) {
 
 std::string scale_settings(std::string_view axis, const Scale& scale) {
   std::string text = fmt::format("set {0}label {1}\nset {0}range [{2:.12e}:{3:.12e}]\n", axis,
-                                 quoted(scale.label), *scale.low, *scale.high);
+                                 gnuplot_string(scale.label), *scale.low, *scale.high);
   if (scale.log) text += fmt::format("set logscale {}\n", axis);
   std::string ticks;
   for (const Tick& tick : scale.ticks) {
-    ticks +=
-        fmt::format("{}{} {:.12e}", ticks.empty() ? "" : ", ", quoted(tick.label, true), tick.at);
+    ticks += fmt::format("{}{} {:.12e}", ticks.empty() ? "" : ", ",
+                         gnuplot_string(tick.label, true), tick.at);
   }
   if (!ticks.empty()) text += fmt::format("set {}tics ({})\n", axis, ticks);
   return text;
@@ -97,7 +97,7 @@ std::string frame_settings(const Figure& figure) {
   if (std::none_of(figure.series.begin(), figure.series.end(), is_named)) text += "unset key\n";
   if (!figure.heat_map) text += "set grid back linetype 1 linecolor \"#ececec\"\n";
   if (!figure.title.empty())
-    text += fmt::format("set title {} offset 0,-0.5\n", quoted(figure.title));
+    text += fmt::format("set title {} offset 0,-0.5\n", gnuplot_string(figure.title));
   return text;
 }
 
@@ -113,7 +113,7 @@ std::string reference_lines(const Figure& figure, const Layout& layout) {
     text += fmt::format(
         "set arrow from first {0:e}, graph 0 to first {0:e}, graph 1 {1}\n"
         "set label {2} at first {0:e}, graph 1 {3},-0.5 {4}\n",
-        line.at, look, quoted(line.label),
+        line.at, look, gnuplot_string(line.label),
         line.at > middle ? "right offset -0.5" : "left offset 0.5", lettering);
   }
   for (const Reference& line : figure.horizontals) {
@@ -121,7 +121,7 @@ std::string reference_lines(const Figure& figure, const Layout& layout) {
     text += fmt::format(
         "set arrow from graph 0, first {0:e} to graph 1, first {0:e} {1}\n"
         "set label {2} at graph 1, first {0:e} right offset -0.3,0.5 {3}\n",
-        line.at, look, quoted(line.label), lettering);
+        line.at, look, gnuplot_string(line.label), lettering);
   }
   return text;
 }
@@ -231,7 +231,7 @@ std::string drawing_script(const Figure& figure) {
     for (const std::string& part : parts) {
       const bool titled = &part == &parts.back() && !series.label.empty();
       clauses.push_back(fmt::format("{} {} {}", rows_clause(row, series.x.size()), part,
-                                    titled ? "title " + quoted(series.label) : "notitle"));
+                                    titled ? "title " + gnuplot_string(series.label) : "notitle"));
     }
     row += series.x.size();
   }

@@ -108,7 +108,9 @@ class GenericKernel final : public Kernel {
   [[nodiscard]] bool single_steps() const override {
     return dynamics_.single_steps || dynamics_.order == Order::Random;
   }
-  [[nodiscard]] double update_cost() const override { return 30; }
+  [[nodiscard]] double update_cost() const override {
+    return graph_.structure().complete ? 150 : 30;
+  }
   [[nodiscard]] std::unique_ptr<Sampler> start(int /*chains*/, Rng rng) const override {
     return std::make_unique<GenericSampler>(graph_, dynamics_, rng);
   }

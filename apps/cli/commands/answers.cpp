@@ -55,7 +55,7 @@ std::string findings(const Answers& answers) {
   return text;
 }
 
-Exit run(const Call& call) {
+Exit run_answers(const Call& call) {
   const Stopwatch stopwatch;
   const assignments::AnswersRequest request = read_answers_request(call);
   const std::filesystem::path folder = call.flags.text("output");
@@ -94,7 +94,7 @@ Command answers_command() {
                 seed, find_parameter(run_settings(), "threads", "a run")},
       .examples = {"planted answers", "planted answers cards --seed 7 -o cards",
                    "planted answers noisy-edges questions=5 sizes=500,2000,8000 rhos=0.2:0.3:11"},
-      .run = run};
+      .run = run_answers};
 }
 
 }  // namespace planted::cli

@@ -8,7 +8,7 @@
 namespace planted::cli {
 namespace {
 
-Exit run(const Call& call) {
+Exit run_check(const Call& call) {
   if (call.words.empty()) throw InputError("name a model to check; `planted models` lists them");
   const CheckReport report =
       check_model(call.registry, {.model = call.words.front(),
@@ -31,7 +31,7 @@ Command check_command() {
       .words = "MODEL [key=value…]",
       .flags = {setting("seed"), setting("threads")},
       .examples = {"planted check sbm q=3", "planted check lattice --plugin build/liblattice.so"},
-      .run = run};
+      .run = run_check};
 }
 
 }  // namespace planted::cli

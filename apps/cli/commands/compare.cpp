@@ -35,7 +35,7 @@ void write_folder(const Call& call, const Instance& instance, const Comparison& 
   if (!call.json) call.print(fmt::format("Wrote {}\n", report::one_line(path)));
 }
 
-Exit run(const Call& call) {
+Exit run_compare(const Call& call) {
   ComparePlan plan{.methods = call.lists.at("method"),
                    .request = read_request(call),
                    .histories = call.flags.has("output")};
@@ -66,7 +66,7 @@ Command compare_command() {
                                            "name[:key=value,…]; by default, all that apply")},
       .examples = {"planted compare noisy-edges n=2000 c=4 rho=0.2 -o out",
                    "planted compare cards n=500 delta=0.5 -m heat-bath -m tempering -m amp"},
-      .run = run};
+      .run = run_compare};
   add_source_flags(command);
   add_run_flags(command);
   return command;

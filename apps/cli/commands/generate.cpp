@@ -7,7 +7,7 @@
 namespace planted::cli {
 namespace {
 
-Exit run(const Call& call) {
+Exit run_generate(const Call& call) {
   if (call.words.empty()) throw InputError("name a model; `planted models` lists them");
   if (!call.flags.has("output")) throw InputError("name a folder to write to, with -o DIR");
   const std::string& folder = call.flags.text("output");
@@ -38,7 +38,7 @@ Command generate_command() {
                     find_parameter(run_settings(), "threads", "the run")},
           .examples = {"planted generate cards n=1000 delta=0.5 --seed 1 -o cards-1",
                        "planted generate noisy-edges n=2000 c=4 rho=0.2 -o graph"},
-          .run = run};
+          .run = run_generate};
 }
 
 }  // namespace planted::cli

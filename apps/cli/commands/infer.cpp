@@ -53,7 +53,7 @@ class Outputs {
   std::optional<std::filesystem::path> trace_;
 };
 
-Exit run(const Call& call) {
+Exit run_infer(const Call& call) {
   Request request = read_request(call);
   request.method = call.flags.text("method");
   request.options.partial_on_stop = true;
@@ -100,7 +100,7 @@ Command infer_command() {
                    "planted infer noisy-edges rho=0.15 --data edges.txt -o result",
                    "planted infer sbm q=2 --data network.gml --truth network.gml",
                    "planted infer model.uai --evidence model.uai.evid --json"},
-      .run = run};
+      .run = run_infer};
   add_source_flags(command);
   add_run_flags(command);
   return command;

@@ -74,7 +74,7 @@ void follow(const Call& call, Ranks& ranks) {
                [&](SweepQueue& queue) { work_through(call.registry, plan, tasks, queue); });
 }
 
-Exit run(const Call& call) {
+Exit run_sweep(const Call& call) {
   const std::unique_ptr<Ranks> ranks = Ranks::join();
   if (!call.flags.has("output")) {
     if (ranks) throw InputError("a sweep under MPI needs -o DIR");
@@ -103,7 +103,7 @@ Command sweep_command() {
           {"planted sweep cards n=500 delta=0.2:1.4:7 -m amp -m pca -o cards-sweep",
            "planted sweep noisy-edges n=10000 c=2:6:9 rho=0.05:0.4:15 -m bp -o phases",
            "mpirun -n 4 planted sweep noisy-edges n=2000,32000 rho=0.2:0.3:11 -m bp -o sizes"},
-      .run = run};
+      .run = run_sweep};
   add_run_flags(command);
   return command;
 }

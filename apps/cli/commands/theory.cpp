@@ -6,7 +6,7 @@
 namespace planted::cli {
 namespace {
 
-Exit run(const Call& call) {
+Exit run_theory(const Call& call) {
   if (call.words.empty()) throw InputError("theory needs a model; `planted models` lists them");
   const Forecast result = forecast(call.registry, call.words.front(),
                                    parse_assignments(std::span(call.words).subspan(1)));
@@ -21,7 +21,7 @@ Command theory_command() {
           .summary = "Predict a model's overlaps and thresholds at large n",
           .words = "MODEL [key=value…]",
           .examples = {"planted theory cards delta=0.5", "planted theory noisy-edges c=4 rho=0.2"},
-          .run = run};
+          .run = run_theory};
 }
 
 }  // namespace planted::cli

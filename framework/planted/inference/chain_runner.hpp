@@ -8,9 +8,9 @@
 
 namespace planted {
 
-inline constexpr int default_chains = 8;
-
-inline int chain_count(const Options& options) { return options.chains.value_or(default_chains); }
+inline int chain_count(const Options& options) {
+  return options.chains.value_or(options.usual_chains);
+}
 
 /// Whether the run is counted in single updates, so that it wants Kernel::single_steps.
 inline bool counts_steps(const Options& options) { return options.steps || options.burn_in_steps; }

@@ -34,11 +34,14 @@ class Observer {
   virtual void observe(const Snapshot& snapshot) = 0;
 };
 
+inline constexpr int default_chains = 8;
+
 /// How to run a method. Estimators ignore what concerns only chains.
 struct Options {
   Parameters method;  ///< the method's own options, checked against its table
   std::uint64_t seed = 0;
   std::optional<int> chains;
+  int usual_chains = default_chains;  ///< if `chains` is not given
 
   /// Kept and discarded length per chain, in sweeps of n updates or in single updates. With no
   /// kept length, a sampler runs until its answer can be trusted.

@@ -10,6 +10,7 @@ namespace planted {
 
 Crossing find_crossing(std::span<const double> x, const SizedCurve& smaller,
                        const SizedCurve& larger, double widening) {
+  if (smaller.size == larger.size) return {.kind = Crossing::Kind::OneSize};
   std::vector<std::size_t> points;  // from the end with more signal
   for (std::size_t k = 0; k < x.size(); ++k) {
     if (smaller.overlap[k].count() > 0 && larger.overlap[k].count() > 0) points.push_back(k);

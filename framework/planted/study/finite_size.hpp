@@ -20,7 +20,7 @@ struct SizedCurve {
 };
 
 struct Crossing {
-  enum class Kind : std::uint8_t { Found, SignalThroughout, NoSignal, Unclear };
+  enum class Kind : std::uint8_t { Found, SignalThroughout, NoSignal, Unclear, OneSize };
 
   Kind kind = Kind::Unclear;
   std::optional<double> at;

@@ -8,7 +8,7 @@ namespace planted {
 namespace {
 
 /// Stretches a range over the whole line, so that equal steps mean about as much anywhere.
-struct Axis {
+struct SearchAxis {
   Parameter::Range range;
 
   [[nodiscard]] bool bounded() const { return std::isfinite(range.high - range.low); }
@@ -135,7 +135,7 @@ class Search {
 
   static constexpr double clear_gain = 10;
 
-  Axis axis_;
+  SearchAxis axis_;
   const std::function<LikelihoodPoint(double)>& likelihood_;
   SearchOptions options_;
   double start_ = 0;

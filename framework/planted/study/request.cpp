@@ -11,7 +11,8 @@ const ParameterTable& run_settings() {
   static const ParameterTable table{
       Parameter::integer("seed", {}, {0, infinity}, "fixes every random choice; fresh by default"),
       Parameter::integer("threads", {}, {1, 1e6}, "at most this many; every core by default"),
-      Parameter::integer("chains", {}, {1, 1e6}, "independent chains; 8 by default"),
+      Parameter::integer("chains", {}, {1, 1e6},
+                         "independent chains; by default 8, or 32 on a tiny graph"),
       Parameter::integer("sweeps", {}, {1, infinity},
                          "kept per chain; by default, until R-hat < 1.01 and ESS ≥ 400"),
       Parameter::integer("burn-in", {}, {0, infinity},

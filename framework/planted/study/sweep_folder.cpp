@@ -14,8 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int format_version = 1;
-constexpr const char* manifest_name = "sweep.json";
+constexpr int sweep_format = 1;
+constexpr const char* sweep_manifest = "sweep.json";
 constexpr const char* results_name = "results.csv";
 constexpr const char* summary_name = "summary.csv";
 
@@ -24,9 +24,9 @@ fs::path lock_path(const fs::path& folder, const Registry& registry, const Sweep
   sweep_tasks(registry, plan);
   require_writable(folder / results_name);
   for (const char* name : {results_name, summary_name}) {
-    if (fs::exists(folder / name) && !fs::exists(folder / manifest_name)) {
+    if (fs::exists(folder / name) && !fs::exists(folder / sweep_manifest)) {
       throw InputError("{} has no {} beside it, so it is not a sweep's; choose another folder",
-                       (folder / name).string(), manifest_name);
+                       (folder / name).string(), sweep_manifest);
     }
   }
   fs::create_directories(folder);
@@ -52,17 +52,17 @@ Json read_manifest(const fs::path& path) {
   if (!stored.is_object() || !stored["format_version"].is_number_unsigned()) {
     throw InputError("{} does not describe a sweep", path.string());
   }
-  if (stored["format_version"] > format_version) {
+  if (stored["format_version"] > sweep_format) {
     throw InputError("{} has format_version {}, and this release reads up to {}; update planted",
-                     path.string(), stored["format_version"].dump(), format_version);
+                     path.string(), stored["format_version"].dump(), sweep_format);
   }
   return stored;
 }
 
 SweepPlan reconciled(const fs::path& folder, const Registry& registry, SweepPlan plan,
                      bool seed_given) {
-  if (!fs::exists(folder / manifest_name)) return plan;
-  Json stored = read_manifest(folder / manifest_name);
+  if (!fs::exists(folder / sweep_manifest)) return plan;
+  Json stored = read_manifest(folder / sweep_manifest);
   if (!seed_given && stored["seed"].is_number_unsigned())
     plan.request.options.seed = stored["seed"];
   const Json identity = identity_of(registry, plan);
@@ -75,7 +75,7 @@ SweepPlan reconciled(const fs::path& folder, const Registry& registry, SweepPlan
 }
 
 std::string manifest_text(const Registry& registry, const SweepPlan& plan) {
-  Json manifest{{"format_version", format_version}, {"version", version()}};
+  Json manifest{{"format_version", sweep_format}, {"version", version()}};
   manifest.update(identity_of(registry, plan));
   for (const Axis& axis : plan.axes) manifest["axes"][axis.name] = axis.values;
   manifest["methods"] = plan.methods;
@@ -93,7 +93,7 @@ SweepFolder::SweepFolder(const fs::path& folder, const Registry& registry, Sweep
       ledger_(registry, plan_),
       csv_(plan_, ledger_.tasks()) {
   if (fs::exists(folder_ / results_name)) restore_rows();
-  write_file(folder_ / manifest_name, manifest_text(registry, plan_));
+  write_file(folder_ / sweep_manifest, manifest_text(registry, plan_));
   write_results();
   journal_.emplace(folder_ / results_name);
   ledger_.on_row([this](const SweepRow& row) { journal_->append(csv_.line(row) + '\n'); });

@@ -34,7 +34,7 @@ TEST_CASE("a transition is placed without bias, and its error is the scatter bet
   Moments places;
   Moments errors;
   for (int run = 0; run < 50; ++run) {
-    const Crossing found = *locate_transition(scaling_form(0.15, 0.4, 0.01, rng, mirror));
+    const Crossing found = locate_transition(scaling_form(0.15, 0.4, 0.01, rng, mirror));
     REQUIRE(found.kind == Crossing::Kind::Found);
     places.add(mirror * *found.at);
     errors.add(*found.error);
@@ -46,7 +46,7 @@ TEST_CASE("a transition is placed without bias, and its error is the scatter bet
 TEST_CASE("no transition is claimed outside the range or in noise") {
   Rng rng(1, Stream::Repeats);
   const auto kind = [&](double low, double high, double noise) {
-    return locate_transition(scaling_form(low, high, noise, rng))->kind;
+    return locate_transition(scaling_form(low, high, noise, rng)).kind;
   };
   CHECK(kind(0.1, 0.2, 0.02) == Crossing::Kind::SignalThroughout);
   CHECK(kind(0.4, 0.5, 0.01) == Crossing::Kind::NoSignal);

@@ -84,7 +84,8 @@ class Bench {
     Request request = plan_.request;
     request.method = label;
     if (std::ranges::count(plan_.methods, label) == 0) {
-      request.options.effort *= kind_of(label) == Method::Kind::Exact ? exact_effort : sampler_effort;
+      request.options.effort *=
+          kind_of(label) == Method::Kind::Exact ? exact_effort : sampler_effort;
     }
     request.options.partial_on_stop = false;
     request.options.monitor.on_progress = [this, label](std::string_view stage, double fraction) {

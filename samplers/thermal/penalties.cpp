@@ -20,6 +20,25 @@ Table soften(const Table& table, double penalty) {
   return {table.rows(), table.columns(), std::move(entries)};
 }
 
+/// Bounds on the energy of the states that break no constraint.
+Interval energy_bounds(const FactorGraph& graph) {
+  Interval bounds{.low = -graph.constant(), .high = -graph.constant()};
+  const auto add = [&](Interval term) {
+    bounds = {bounds.low - term.high, bounds.high - term.low};
+  };
+  for (Variable i = 0; i < graph.size(); ++i) add(field_range(graph, i));
+  const EdgeRanges ranges(graph);
+  graph.for_each_edge([&](const Edge& edge) { add(ranges.of(edge)); });
+  if (const auto& all_pairs = graph.all_pairs()) {
+    double total = 0;
+    for (const double weight : all_pairs->weights) total += std::abs(weight);
+    const Interval range = finite_range(all_pairs->table.entries());
+    const double reach = std::max(-range.low, range.high) * total * total / 2;
+    add({-reach, reach});
+  }
+  return bounds;
+}
+
 }  // namespace
 
 Interval finite_range(std::span<const double> log_weights) {
@@ -43,22 +62,6 @@ Interval EdgeRanges::of(const Edge& edge) const {
   const double one = edge.weight * range.low;
   const double other = edge.weight * range.high;
   return {std::min(one, other), std::max(one, other)};
-}
-
-Interval energy_bounds(const FactorGraph& graph) {
-  Interval bounds{.low = -graph.constant(), .high = -graph.constant()};
-  const auto add = [&](Interval term) { bounds = {bounds.low - term.high, bounds.high - term.low}; };
-  for (Variable i = 0; i < graph.size(); ++i) add(field_range(graph, i));
-  const EdgeRanges ranges(graph);
-  graph.for_each_edge([&](const Edge& edge) { add(ranges.of(edge)); });
-  if (const auto& all_pairs = graph.all_pairs()) {
-    double total = 0;
-    for (const double weight : all_pairs->weights) total += std::abs(weight);
-    const Interval range = finite_range(all_pairs->table.entries());
-    const double reach = std::max(-range.low, range.high) * total * total / 2;
-    add({-reach, reach});
-  }
-  return bounds;
 }
 
 FactorGraph soften(const FactorGraph& graph, double penalty) {

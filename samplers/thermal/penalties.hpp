@@ -34,9 +34,6 @@ class EdgeRanges {
   std::vector<Interval> by_table_;
 };
 
-/// Bounds on the energy of the states that break no constraint.
-Interval energy_bounds(const FactorGraph& graph);
-
 /// The same graph, but a forbidden pair costs `penalty` more than its table's worst allowed pair.
 /// Allowed states keep their energy, and forbidden fields stay forbidden.
 FactorGraph soften(const FactorGraph& graph, double penalty);

@@ -1,9 +1,12 @@
 #include "planted/inference/symmetrize.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace planted {
+namespace {
 
+/// Replaces one variable's probabilities by their average over the group.
 void average_over(Symmetry symmetry, std::span<double> probabilities) {
   const std::size_t q = probabilities.size();
   if (symmetry == Symmetry::Flip && q > 2) {
@@ -15,6 +18,8 @@ void average_over(Symmetry symmetry, std::span<double> probabilities) {
     std::ranges::fill(probabilities, 1.0 / static_cast<double>(q));
   }
 }
+
+}  // namespace
 
 bool components_are_independent(const Problem& problem) {
   return effective_symmetry(problem) != Symmetry::None && !problem.graph.all_pairs() &&

@@ -1,14 +1,9 @@
 #pragma once
 
-#include <span>
-
 #include "planted/plugin/problem.hpp"
 #include "planted/plugin/result.hpp"
 
 namespace planted {
-
-/// Replaces one variable's probabilities by their average over the group.
-void average_over(Symmetry symmetry, std::span<double> probabilities);
 
 /// Whether relabelling one connected component alone changes nothing, so that no data relate the
 /// labels of different components.

@@ -107,23 +107,9 @@ std::vector<fs::path> libraries_in(const fs::path& folder) {
   return files;
 }
 
-}  // namespace
-
-void load_plugin(Registry& registry, const fs::path& file) {
-  Registry extended = registry;
-  try {
-    void* library = open_library(file);
-    if (const int abi = entry_point<int()>(library, "planted_plugin_abi")(); abi != plugin_abi) {
-      throw InputError("it was built for ABI {}, and this planted has ABI {}; rebuild it", abi,
-                       plugin_abi);
-    }
-    entry_point<void(Registry&)>(library, "planted_plugin_register")(extended);
-  } catch (...) {
-    throw PluginError("plugin {}: {}", file.string(), current_error());
-  }
-  add_guarded(registry, extended, file.string());
-}
-
+/// The plugins in a list of files and folders, separated by colons. A folder stands for its .so
+/// files, by name. Empty entries are skipped and bare names refused, so that the current folder is
+/// read only if it is written out, as "." or "./…".
 std::vector<fs::path> plugins_on_path(std::string_view list) {
   std::vector<fs::path> files;
   for (const std::string& entry : split(list, ':')) {
@@ -139,6 +125,23 @@ std::vector<fs::path> plugins_on_path(std::string_view list) {
     files.insert(files.end(), found.begin(), found.end());
   }
   return files;
+}
+
+}  // namespace
+
+void load_plugin(Registry& registry, const fs::path& file) {
+  Registry extended = registry;
+  try {
+    void* library = open_library(file);
+    if (const int abi = entry_point<int()>(library, "planted_plugin_abi")(); abi != plugin_abi) {
+      throw InputError("it was built for ABI {}, and this planted has ABI {}; rebuild it", abi,
+                       plugin_abi);
+    }
+    entry_point<void(Registry&)>(library, "planted_plugin_register")(extended);
+  } catch (...) {
+    throw PluginError("plugin {}: {}", file.string(), current_error());
+  }
+  add_guarded(registry, extended, file.string());
 }
 
 void load_plugins(Registry& registry, std::span<const std::string> files) {

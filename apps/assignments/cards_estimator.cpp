@@ -7,6 +7,7 @@
 #include "apps/assignments/cards_protocol.hpp"
 #include "apps/assignments/questions.hpp"
 #include "apps/assignments/verdicts.hpp"
+#include "planted/inference/diagnostics.hpp"
 
 namespace planted::assignments {
 namespace {
@@ -92,16 +93,6 @@ Variant run_longer(Sheet& sheet, const CardsProtocol& protocol, double factor, i
   return {factor * protocol.steps, chains, sheet.scan(experiment, read_errors).front()};
 }
 
-std::array<double, 3> quartiles(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  const auto at = [&](double share) {
-    const double place = share * static_cast<double>(values.size() - 1);
-    const auto below = static_cast<std::size_t>(place);
-    return std::lerp(values[below], values[below + 1], place - std::floor(place));
-  };
-  return {at(0.25), at(0.5), at(0.75)};
-}
-
 Table error_table(Sheet& sheet, const std::vector<Variant>& variants, double limit) {
   Table table{
       .header = {"chains", "steps", "MSE, literal", "quartiles", "MSE, aligned", "quartiles"}};
@@ -112,9 +103,10 @@ Table error_table(Sheet& sheet, const std::vector<Variant>& variants, double lim
     std::vector<Text> row{Text(variant.chains), fixed(variant.steps, 0)};
     for (const auto& [name, reading] :
          {std::pair{"mse_literal", "plain"}, {"mse_aligned", "mse"}}) {
-      const auto [low, middle, high] = quartiles(variant.point.values(reading));
+      const std::vector<double> errors = variant.point.values(reading);
+      const auto cell = [&](double share) { return fixed(quantile(errors, share), 2); };
       row.push_back(sheet.record(name, metropolis, at, variant.point.moments(reading), limit));
-      row.push_back(prose("{} / {} / {}", fixed(low, 2), fixed(middle, 2), fixed(high, 2)));
+      row.push_back(prose("{} / {} / {}", cell(0.25), cell(0.5), cell(0.75)));
     }
     table.rows.push_back(row);
   }

@@ -4,6 +4,7 @@
 
 #include "apps/present/result_figures.hpp"
 #include "apps/present/result_page.hpp"
+#include "apps/report/gnuplot.hpp"
 #include "planted/io/output_folder.hpp"
 #include "planted/io/uai.hpp"
 #include "planted/study/tables.hpp"
@@ -21,7 +22,7 @@ constexpr const char* partition_name = "result.PR";
 void add_page_files(std::vector<std::string>& names, std::span<const std::string> figures) {
   names.emplace_back("index.html");
   for (const std::string& figure : figures) {
-    for (const char* extension : {".svg", ".csv", ".gp"}) names.push_back(figure + extension);
+    for (const char* extension : report::figure_extensions) names.push_back(figure + extension);
   }
 }
 

@@ -54,7 +54,8 @@ Table crossing_table(const SweepGrid& grid) {
     table.header = {"method", "sizes", "curves cross at " + grid.plan.axes[grid.drawn[0]].name};
     table.rows.push_back({fmt::format("{} {}", found.method, found.slice),
                           fmt::format("{} and {}", found.smaller, found.larger),
-                          found.crossing.at ? report::with_error(found.crossing.at, found.crossing.error)
+                          found.crossing.at
+                              ? report::with_error(found.crossing.at, found.crossing.error)
                               : Text("no clear crossing")});
   }
   return table;
@@ -145,8 +146,8 @@ Json sweep_json(const SweepGrid& grid) {
     json["crossings"].push_back({{"method", found.method},
                                  {"slice", found.slice},
                                  {"sizes", {std::stod(found.smaller), std::stod(found.larger)}},
-                                 {"at", found.crossing.at ? Json(*found.crossing.at) : Json()},
-                                 {"error", found.crossing.error ? Json(*found.crossing.error) : Json()}});
+                                 {"at", or_null(found.crossing.at)},
+                                 {"error", or_null(found.crossing.error)}});
   }
   return json;
 }

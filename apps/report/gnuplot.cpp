@@ -73,8 +73,6 @@ pid_t start_gnuplot(const Spool& input, const Spool& output, const Spool& errors
   return child;
 }
 
-constexpr std::array<const char*, 3> extensions{".svg", ".csv", ".gp"};
-
 bool is_ours(const std::string& stem, const std::filesystem::path& folder) {
   const std::filesystem::path script = folder / (stem + ".gp");
   return std::filesystem::is_regular_file(script) &&
@@ -120,7 +118,7 @@ std::string write_figure(const Figure& figure, const std::filesystem::path& fold
 void require_figure_files(std::string_view name, const std::filesystem::path& folder) {
   const std::string stem = file_stem(name);
   if (is_ours(stem, folder)) return;
-  for (const char* extension : extensions) {
+  for (const char* extension : figure_extensions) {
     const std::filesystem::path path = folder / (stem + extension);
     if (std::filesystem::exists(path)) {
       throw InputError("{} was not written by planted; move it or choose another folder",
@@ -132,7 +130,8 @@ void require_figure_files(std::string_view name, const std::filesystem::path& fo
 void remove_figure(std::string_view name, const std::filesystem::path& folder) {
   const std::string stem = file_stem(name);
   if (!is_ours(stem, folder)) return;
-  for (const char* extension : extensions) std::filesystem::remove(folder / (stem + extension));
+  for (const char* extension : figure_extensions)
+    std::filesystem::remove(folder / (stem + extension));
 }
 
 }  // namespace planted::report

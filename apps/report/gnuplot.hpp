@@ -1,11 +1,15 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <string>
 
 #include "apps/report/figure.hpp"
 
 namespace planted::report {
+
+/// Of the files that one figure is written to.
+inline constexpr std::array figure_extensions{".svg", ".csv", ".gp"};
 
 /// Throws InputError, naming the package, if gnuplot cannot be run. Call it before long work.
 void require_gnuplot();

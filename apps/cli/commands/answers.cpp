@@ -27,9 +27,10 @@ assignments::AnswersRequest read_answers_request(const Call& call) {
 }
 
 Json measurement_json(const Measurement& measurement) {
-  Json json{{"name", measurement.name}, {"at", to_json(measurement.at)}, {"value", nullptr}};
+  Json json{{"name", measurement.name},
+            {"at", to_json(measurement.at)},
+            {"value", or_null(measurement.value)}};
   if (!measurement.method.empty()) json["method"] = measurement.method;
-  if (measurement.value) json["value"] = *measurement.value;
   if (measurement.error) json["error"] = *measurement.error;
   if (measurement.theory) json["theory"] = *measurement.theory;
   return json;
@@ -87,7 +88,7 @@ Command answers_command() {
   seed.help = "from which every instance and chain is drawn";
   return {
       .name = "answers",
-      .summary = "answer both assignments on one HTML page",
+      .summary = "Answer both assignments on one HTML page",
       .words = "[cards|noisy-edges] [key=value…]",
       .keys = assignments::answer_options(),
       .flags = {Parameter::text("output", "answers", "the folder for the page and its figures"),

@@ -123,6 +123,13 @@ Pool rank_normalized(Pool pool) {
   return pool;
 }
 
+void set_ess(Diagnostic& diagnostic, std::optional<double> ess, const Pool& halves) {
+  diagnostic.ess = ess;
+  if (ess) diagnostic.autocorrelation_time = static_cast<double>(halves.values.size()) / *ess;
+}
+
+}  // namespace
+
 double quantile(std::vector<double> values, double share) {
   const double place = share * static_cast<double>(values.size() - 1);
   const auto below = values.begin() + static_cast<std::ptrdiff_t>(place);
@@ -130,13 +137,6 @@ double quantile(std::vector<double> values, double share) {
   const double above = *std::min_element(below + 1, values.end());
   return *below + ((place - std::floor(place)) * (above - *below));
 }
-
-void set_ess(Diagnostic& diagnostic, std::optional<double> ess, const Pool& halves) {
-  diagnostic.ess = ess;
-  if (ess) diagnostic.autocorrelation_time = static_cast<double>(halves.values.size()) / *ess;
-}
-
-}  // namespace
 
 Diagnostic diagnose_bounded(const Draws& draws) {
   const Pool all = whole_chains(draws);

@@ -10,6 +10,9 @@
 
 namespace planted {
 
+/// Interpolates between the sorted values, of which there are at least two; 0 ≤ share < 1.
+double quantile(std::vector<double> values, double share);
+
 /// One quantity along chains of equal length.
 using Draws = std::vector<std::vector<double>>;
 

@@ -125,7 +125,7 @@ std::string save_instance(const Registry& registry, const Instance& instance,
                          {"files", output.files()},
                          {"model", instance.model},
                          {"parameters", to_json(instance.parameters)},
-                         {"seed", instance.seed ? Json(*instance.seed) : Json()},
+                         {"seed", or_null(instance.seed)},
                          {"version", version()}};
   output.stage(manifest_name, [&](const Append& append) { append(manifest.dump(2) + '\n'); });
   output.commit();

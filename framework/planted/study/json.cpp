@@ -12,12 +12,17 @@
 #include "planted/plugin/state_labels.hpp"
 
 namespace planted {
-namespace {
 
 template <class Number>
-void put(Json& json, const char* key, const std::optional<Number>& value) {
-  json[key] = value ? Json(*value) : Json();
+Json or_null(const std::optional<Number>& value) {
+  return value ? Json(*value) : Json();
 }
+
+template Json or_null(const std::optional<double>& value);
+template Json or_null(const std::optional<int>& value);
+template Json or_null(const std::optional<std::uint64_t>& value);
+
+namespace {
 
 template <class Variant>
 Json held_by(const Variant& variant) {
@@ -26,11 +31,11 @@ Json held_by(const Variant& variant) {
 
 Json diagnostic_json(const Diagnostic& found) {
   Json json{{"name", found.name}, {"mean", found.mean}};
-  put(json, "error", found.error);
-  put(json, "r_hat", found.r_hat);
-  put(json, "ess", found.ess);
-  put(json, "ess_tail", found.ess_tail);
-  put(json, "autocorrelation_time", found.autocorrelation_time);
+  json["error"] = or_null(found.error);
+  json["r_hat"] = or_null(found.r_hat);
+  json["ess"] = or_null(found.ess);
+  json["ess_tail"] = or_null(found.ess_tail);
+  json["autocorrelation_time"] = or_null(found.autocorrelation_time);
   return json;
 }
 
@@ -38,13 +43,13 @@ void put_chains(Json& json, const ChainSummary& chains) {
   json["chains"] = chains.chains;
   json["burn_in"] = chains.burn_in;
   json["sweeps"] = chains.sweeps;
-  put(json, "r_hat", chains.r_hat);
-  put(json, "ess", chains.ess);
-  put(json, "ess_tail", chains.ess_tail);
-  put(json, "autocorrelation_time", chains.autocorrelation_time);
-  put(json, "marginal_error", chains.marginal_error);
-  put(json, "acceptance", chains.acceptance);
-  put(json, "t_therm", chains.thermalization);
+  json["r_hat"] = or_null(chains.r_hat);
+  json["ess"] = or_null(chains.ess);
+  json["ess_tail"] = or_null(chains.ess_tail);
+  json["autocorrelation_time"] = or_null(chains.autocorrelation_time);
+  json["marginal_error"] = or_null(chains.marginal_error);
+  json["acceptance"] = or_null(chains.acceptance);
+  json["t_therm"] = or_null(chains.thermalization);
   Json& watched = json["diagnostics"] = Json::array();
   for (const Diagnostic& found : chains.watched) watched.push_back(diagnostic_json(found));
 }
@@ -134,13 +139,13 @@ Json summary_json(const Instance& instance, const Inference& inference) {
   json["components"] = graph.components().count();
   if (inference.posed.revealed > 0) json["revealed"] = inference.posed.revealed;
   json["aligned"] = result.aligned;
-  put(json, "overlap", inference.scores.overlap);
-  put(json, "mse", inference.scores.mse);
-  put(json, "energy", result.energy);
-  put(json, "energy_error", result.energy_error);
-  put(json, "best_energy", result.best_energy);
-  put(json, "log_z", result.log_z);
-  put(json, "log_z_error", result.log_z_error);
+  json["overlap"] = or_null(inference.scores.overlap);
+  json["mse"] = or_null(inference.scores.mse);
+  json["energy"] = or_null(result.energy);
+  json["energy_error"] = or_null(result.energy_error);
+  json["best_energy"] = or_null(result.best_energy);
+  json["log_z"] = or_null(result.log_z);
+  json["log_z_error"] = or_null(result.log_z_error);
   if (result.eigenpairs) put_eigenpairs(json, *result.eigenpairs);
   json["converged"] = result.converged;
   if (result.interrupted) json["interrupted"] = true;

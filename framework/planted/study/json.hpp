@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 
 #include "planted/study/infer.hpp"
@@ -8,6 +9,10 @@
 namespace planted {
 
 using Json = nlohmann::ordered_json;
+
+/// The number, or null. It is defined for double, int and std::uint64_t.
+template <class Number>
+Json or_null(const std::optional<Number>& value);
 
 Json to_json(const Parameters& parameters);
 

@@ -1,9 +1,9 @@
 #include "samplers/kernels/states/layout.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "samplers/kernels/color_classes.hpp"
+#include "samplers/kernels/degree_order.hpp"
 
 namespace planted::kernels::states {
 
@@ -63,15 +63,7 @@ void add_neighbors(const StateForm& form, Layout& layout) {
 }  // namespace
 
 std::vector<Variable> order_by_degree(const FactorGraph& graph) {
-  std::vector<std::size_t> starts(1);
-  for (Variable i = 0; i < graph.size(); ++i) {
-    starts.resize(std::max(starts.size(), graph.degree(i) + 2));
-    ++starts[graph.degree(i) + 1];
-  }
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<Variable> order(graph.size());
-  for (Variable i = 0; i < graph.size(); ++i) order[starts[graph.degree(i)]++] = i;
-  return order;
+  return sorted_by_degree(graph, Degrees::Ascending);
 }
 
 std::vector<Variable> order_by_color(const FactorGraph& graph, std::size_t width) {

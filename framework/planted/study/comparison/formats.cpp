@@ -7,11 +7,6 @@
 namespace planted {
 namespace {
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json run_json(const Instance& instance, const ComparedRun& run) {
   if (!run.inference) {
     return {{"method", run.label.substr(0, run.label.find(':'))},

@@ -78,13 +78,14 @@ void add_race(report::Page& page, const Runs& runs) {
 
 void add_traces(report::Page& page, const Runs& runs) {
   const report::Scale sweeps{.label = "sweeps", .log = true};
-  add_figures(page, "Traces",
-              {curves({.name = "energy-trace", .x = sweeps, .y = {.label = "energy"}, .width = wide}, runs,
-                      &History::energy, Series::Style::Trace),
-               curves({.name = "overlap-trace", .x = sweeps, .y = {.label = "overlap"}, .width = wide}, runs,
-                      &History::overlap, Series::Style::Trace)},
-              "The first chain of each sampler, burn-in included. Chains in equilibrium share "
-              "one band.");
+  add_figures(
+      page, "Traces",
+      {curves({.name = "energy-trace", .x = sweeps, .y = {.label = "energy"}, .width = wide}, runs,
+              &History::energy, Series::Style::Trace),
+       curves({.name = "overlap-trace", .x = sweeps, .y = {.label = "overlap"}, .width = wide},
+              runs, &History::overlap, Series::Style::Trace)},
+      "The first chain of each sampler, burn-in included. Chains in equilibrium share "
+      "one band.");
   add_figures(page, "Autocorrelation",
               {curves({.name = "autocorrelation",
                        .x = {.label = "lag (sweeps)", .log = true},
@@ -101,14 +102,14 @@ Series marginal_pairs(const Problem& problem, const Marginals& reference, const 
   const std::size_t states = reference.states();
   Relabeling relabeling(states);
   std::iota(relabeling.begin(), relabeling.end(), 0);
-  if (problem.symmetry != Symmetry::None) {
+  if (!Group(problem).is_trivial()) {
     std::vector<double> gain(states * states);
     for (std::size_t i = 0; i < reference.size(); ++i) {
       for (std::size_t k = 0; k < gain.size(); ++k) {
         gain[k] += reference[i][k / states] * other[i][k % states];
       }
     }
-    best_relabeling(problem.symmetry, reference.states(), gain, relabeling);
+    best_relabeling(Group(problem), reference.states(), gain, relabeling);
   }
   Series series{.style = Series::Style::Dots};
   for (std::size_t state = states == 2 ? 1 : 0; state < states; ++state) {

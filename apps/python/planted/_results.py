@@ -220,7 +220,7 @@ class Result(Illustrated):
 
     def _read_trace(self, run: _core.Run) -> dict[str, Any]:
         chains = run.trace()
-        if not chains or "burn_in" not in self._data:
+        if not chains or not {"burn_in", "samples"} & self._data.keys():
             return {}
         n = self._data["n"]
         steps, energy, overlap = (np.stack([chain[k] for chain in chains]) for k in range(3))
@@ -230,13 +230,17 @@ class Result(Illustrated):
             states = np.empty((*steps.shape, n), dtype=np.int32)
             for out, chain in zip(states, chains, strict=True):
                 out[:] = self.labels.astype(np.int32)[chain[3].reshape(-1, n)]
+        if "burn_in" in self._data:
+            first_kept = int(np.sum(steps[0] <= round(self._data["burn_in"] * n)))
+        else:  # exact draws, of which only the number is reported
+            first_kept = steps.shape[1] - self._data["samples"] // len(chains)
         return {
             "steps": steps.astype(np.int64),
             "sweeps": steps / n,
             "energy": energy,
             "overlap": overlap if overlap.size else None,
             "states": states,
-            "first_kept": int(np.sum(steps[0] <= round(self._data["burn_in"] * n))),
+            "first_kept": first_kept,
         }
 
     def _retraced(self) -> Trace:

@@ -21,11 +21,11 @@ void repeat_bytes(const Reference& reference, std::uint8_t* labels, std::uint8_t
 
 }  // namespace
 
-Aligner::Aligner(const StateBlock& layout, int chains, int states, Symmetry symmetry,
+Aligner::Aligner(const StateBlock& layout, int chains, int states, Group group,
                  std::shared_ptr<const Reference> reference)
     : chains_(chains),
       states_(states),
-      symmetry_(symmetry),
+      group_(std::move(group)),
       reference_(std::move(reference)),
       total_weight_(std::max<std::uint64_t>(
           1,
@@ -39,10 +39,9 @@ Aligner::Aligner(const StateBlock& layout, int chains, int states, Symmetry symm
   Relabeling identity(states);
   std::iota(identity.begin(), identity.end(), 0);
   relabelings_.assign(chains, identity);
-  gain_.resize(symmetry == Symmetry::None ? 1 : static_cast<std::size_t>(states) * states);
+  gain_.resize(group_.is_trivial() ? 1 : static_cast<std::size_t>(states) * states);
   confusion_.resize(gain_.size() * chains);
-  if (!StatePlane::pays(layout, symmetry == Symmetry::None ? 2 * states : states * (states - 1)))
-    return;
+  if (!StatePlane::pays(layout, group_.is_trivial() ? 2 * states : states * (states - 1))) return;
   packed_ = PackedLayout(layout);
   plane_.emplace(layout);
   const std::size_t positions = reference_->labels.size();
@@ -90,13 +89,15 @@ void Aligner::align(const StateBlock& block) {
   for (int chain = 0; chain < chains_; ++chain) {
     std::copy_n(&confusion_[chain * cells], cells, gain_.begin());
     const double agreeing =
-        cells == 1 ? gain_[0] : best_relabeling(symmetry_, states_, gain_, relabelings_[chain]);
+        cells == 1 ? gain_[0] : best_relabeling(group_, states_, gain_, relabelings_[chain]);
     agreements_[chain] = agreeing / total_weight_;
   }
 }
 
-BitSums Aligner::differences(std::span<const std::uint8_t> bits, const PackedReference& reference, int lanes) const {
-  BitSums sums = sum_weighted_differences(bits, reference.labels.data(), reference.weights.data(), packed_.plane);
+BitSums Aligner::differences(std::span<const std::uint8_t> bits, const PackedReference& reference,
+                             int lanes) const {
+  BitSums sums = sum_weighted_differences(bits, reference.labels.data(), reference.weights.data(),
+                                          packed_.plane);
   for (int half = static_cast<int>(sums.size()) / 2; half >= lanes; half /= 2) {
     for (int bit = 0; bit < half; ++bit) sums[bit] += sums[bit + half];
   }
@@ -108,7 +109,7 @@ void Aligner::align_packed(const StateBlock& block) {
   flipped_ = 0;
   for (int chain = 0; chain < chains_; ++chain) {
     const auto disagreeing = static_cast<double>(against[chain]);
-    const bool flip = symmetry_ != Symmetry::None && 2 * disagreeing > total_weight_;
+    const bool flip = !group_.is_trivial() && 2 * disagreeing > total_weight_;
     agreements_[chain] = (flip ? disagreeing : total_weight_ - disagreeing) / total_weight_;
     flipped_ |= std::uint64_t{flip} << chain;
   }

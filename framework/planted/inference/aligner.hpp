@@ -20,7 +20,7 @@ struct Reference {
 /// Finds, for each chain of a batch, the relabelling that best agrees with a reference.
 class Aligner {
  public:
-  Aligner(const StateBlock& layout, int chains, int states, Symmetry symmetry,
+  Aligner(const StateBlock& layout, int chains, int states, Group group,
           std::shared_ptr<const Reference> reference);
 
   void align(const StateBlock& block);
@@ -45,7 +45,8 @@ class Aligner {
 
   [[nodiscard]] PackedReference pack(const Reference& reference) const;
   /// Per chain, the weight of the positions whose bit is not the reference's.
-  [[nodiscard]] BitSums differences(std::span<const std::uint8_t> bits, const PackedReference& reference, int lanes) const;
+  [[nodiscard]] BitSums differences(std::span<const std::uint8_t> bits,
+                                    const PackedReference& reference, int lanes) const;
   void align_packed(const StateBlock& block);
   void count_planes(const StateBlock& block);
   template <class Entry>
@@ -53,7 +54,7 @@ class Aligner {
 
   int chains_;
   int states_;
-  Symmetry symmetry_;
+  Group group_;
   std::shared_ptr<const Reference> reference_;
   double total_weight_;
 

@@ -47,7 +47,7 @@ void Batch::tally_first_chain() {
 void Batch::align_to(const std::shared_ptr<const Reference>& reference) {
   if (watch_ && !fixed_) fixed_ = std::move(aligner_);
   aligner_.emplace(sampler_->states(), chains(), run_.problem.graph.max_states(),
-                   effective_symmetry(run_.problem), reference);
+                   Group(run_.problem), reference);
 }
 
 void Batch::repair_chains() {

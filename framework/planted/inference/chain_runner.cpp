@@ -135,7 +135,7 @@ class ChainRun {
 
   void keep(std::uint64_t length) {
     const Schedule& schedule = run_.schedule;
-    const bool aligning = effective_symmetry(run_.problem) != Symmetry::None;
+    const bool aligning = !Group(run_.problem).is_trivial();
     for (const std::uint64_t end = now() + length; now() < end;) {
       if (aligning && now() > reference_time_ && now() >= 2 * reference_time_) renew_reference();
       const std::uint64_t strides =

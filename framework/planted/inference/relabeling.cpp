@@ -63,9 +63,20 @@ void assign(std::size_t q, std::span<const double> gain, Relabeling& relabeling)
   for (std::size_t b = 0; b < q; ++b) relabeling[row_of[b]] = static_cast<State>(b);
 }
 
+void permute_among(std::span<const State> movable, std::size_t q, std::span<const double> gain,
+                   Relabeling& relabeling) {
+  std::vector<double> among;
+  for (const State a : movable) {
+    for (const State b : movable) among.push_back(gain[(a * q) + b]);
+  }
+  Relabeling places;
+  best_relabeling(Symmetry::Permutation, static_cast<int>(movable.size()), among, places);
+  for (std::size_t k = 0; k < movable.size(); ++k) relabeling[movable[k]] = movable[places[k]];
+}
+
 }  // namespace
 
-double best_relabeling(Symmetry symmetry, int states, std::span<const double> gain,
+double best_relabeling(const Group& group, int states, std::span<const double> gain,
                        Relabeling& relabeling) {
   const auto q = static_cast<std::size_t>(states);
   const auto total = [&](auto image) {
@@ -83,7 +94,7 @@ double best_relabeling(Symmetry symmetry, int states, std::span<const double> ga
       for (std::size_t a = 0; a < q; ++a) relabeling[a] = static_cast<State>(image(a));
     }
   };
-  switch (symmetry) {
+  switch (group.symmetry) {
     case Symmetry::None:
       break;
     case Symmetry::Flip:
@@ -95,7 +106,11 @@ double best_relabeling(Symmetry symmetry, int states, std::span<const double> ga
       }
       break;
     case Symmetry::Permutation:
-      if (!take_favourites(q, gain, relabeling)) assign(q, gain, relabeling);
+      if (!group.only.empty()) {
+        permute_among(group.only, q, gain, relabeling);
+      } else if (!take_favourites(q, gain, relabeling)) {
+        assign(q, gain, relabeling);
+      }
       best = total(current);
       break;
   }

@@ -15,10 +15,10 @@ Relabeling best_for_truth(const Problem& problem, std::span<const State> truth, 
   const std::size_t q = problem.graph.max_states();
   Relabeling relabeling(q);
   std::iota(relabeling.begin(), relabeling.end(), 0);
-  if (effective_symmetry(problem) == Symmetry::None) return relabeling;
+  if (Group(problem).is_trivial()) return relabeling;
   std::vector<double> gain(q * q);
   for (std::size_t i = 0; i < truth.size(); ++i) add_gains(i, &gain[truth[i] * q]);
-  best_relabeling(effective_symmetry(problem), static_cast<int>(q), gain, relabeling);
+  best_relabeling(Group(problem), static_cast<int>(q), gain, relabeling);
   return relabeling;
 }
 

@@ -28,8 +28,9 @@ bool components_are_independent(const Problem& problem) {
 
 void symmetrize(const Problem& problem, Result& result) {
   const Symmetry symmetry = effective_symmetry(problem);
-  if (result.marginals.empty() || symmetry == Symmetry::None) return;
-  result.aligned = problem.symmetry != Symmetry::None;
+  if (result.marginals.empty()) return;
+  result.aligned = problem.symmetry != Symmetry::None || !problem.interchangeable.empty();
+  if (symmetry == Symmetry::None) return;
   if (result.aligned && !components_are_independent(problem)) return;
   const Components& components = problem.graph.components();
   for (std::size_t i = 0; i < result.marginals.size(); ++i) {

@@ -24,6 +24,10 @@ struct Problem {
   /// they are averaged, and marginals are given up to this group.
   Symmetry symmetry = Symmetry::None;
 
+  /// Revealed labels set `symmetry` to None, but groups without a revealed member can still trade
+  /// names. These are their states, if there are at least two.
+  std::vector<State> interchangeable;
+
   /// ln P(data | parameters) = log_z + log_normalizer, up to terms free of the parameters.
   double log_normalizer = 0;
 

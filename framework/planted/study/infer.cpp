@@ -90,7 +90,8 @@ Inference infer(const Registry& registry, const Instance& instance, const Posed&
   options.method = choice.options;
   options.registry = &registry;
   // A tiny, cold graph can hide a valley that eight random starts all miss, and more are cheap.
-  if (problem.graph.size() <= 64 && !options.sweeps && !options.steps) options.usual_chains = 32;
+  const bool unlimited = !options.sweeps && !options.steps && !options.max_updates;
+  if (problem.graph.size() <= 64 && unlimited) options.usual_chains = 32;
   for (const Labels& start : options.starts) {
     if (!start.empty()) require_state(problem.graph, start, "the start state");
   }

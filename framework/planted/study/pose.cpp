@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "planted/core/parallel.hpp"
 #include "planted/graph/energy.hpp"
@@ -41,6 +42,21 @@ bool lacks_learnable(const Model& model, const Parameters& known) {
   });
 }
 
+void pin(Posed& posed, std::span<const Pin> pins) {
+  Problem& problem = posed.problem;
+  problem.graph = problem.graph.pinned(pins);
+  if (std::exchange(problem.symmetry, Symmetry::None) != Symmetry::Permutation) return;
+  std::vector<bool> named(problem.graph.max_states());
+  for (const Pin& known : pins) named[known.state] = true;
+  if (std::count(named.begin(), named.end(), false) < 2) return;
+  for (std::size_t state = 0; state < named.size(); ++state) {
+    if (!named[state]) problem.interchangeable.push_back(static_cast<State>(state));
+  }
+  posed.notes.push_back(
+      fmt::format("{} groups have no revealed member, so their names are arbitrary",
+                  problem.interchangeable.size()));
+}
+
 Posed pose_here(const Registry& registry, const Instance& instance, const Request& request) {
   std::vector<Pin> pins = request.revealed;
   reveal_share(instance.truth, request.reveal_share, request.options.seed, pins);
@@ -64,12 +80,12 @@ Posed pose_here(const Registry& registry, const Instance& instance, const Reques
 
   Posed posed{posterior(registry, instance, parameters), assumed, learned.values, revealed,
               learned.notes};
-  Problem& problem = posed.problem;
-  if (!instance.truth.empty()) require_state(problem.graph, instance.truth, "the truth");
-  if (!pins.empty()) {
-    problem.graph = problem.graph.pinned(pins);
-    problem.symmetry = Symmetry::None;
+  if (!instance.truth.empty()) {
+    require_state(posed.problem.graph, instance.truth,
+                  assumed.items().empty() ? "the truth"
+                                          : "with " + assumed.to_text() + " assumed, the truth");
   }
+  if (!pins.empty()) pin(posed, pins);
   return posed;
 }
 

@@ -9,7 +9,7 @@ namespace planted {
 
 const ParameterTable& run_settings() {
   static const ParameterTable table{
-      Parameter::integer("seed", {}, {0, infinity}, "fixes every random choice; fresh by default"),
+      Parameter::integer("seed", {}, {0, 0x1p63}, "fixes every random choice; fresh by default"),
       Parameter::integer("threads", {}, {1, 1e6}, "at most this many; every core by default"),
       Parameter::integer("chains", {}, {1, 1e6},
                          "independent chains; by default 8, or 32 on a tiny graph"),

@@ -234,3 +234,9 @@ def test_the_package_is_described_and_typed(cli):
     stub = Path(planted.__file__).with_name("_core.pyi").read_text()
     declared = set(re.findall(r"^(?:def |class )?([a-zA-Z]\w*)[(:]", stub, re.MULTILINE))
     assert declared == {name for name in dir(_core) if not name.startswith("_")}
+
+
+def test_exact_samples_can_be_kept():
+    graph = planted.generate("noisy-edges", n=12, c=6, seed=1)
+    result = planted.infer(graph, "exact", samples=True, chains=2, sweeps=50)
+    assert result.samples.shape == (2, 50, 12)

@@ -182,6 +182,23 @@ TEST_CASE("revealed labels are kept, and remove the symmetry") {
   CHECK(all.result.converged);
 }
 
+TEST_CASE("groups without a revealed member are still aligned and scored among themselves") {
+  const Instance instance =
+      generate(registry(), "sbm", {{"n", "600"}, {"q", "4"}, {"c", "16"}, {"eps", "0.1"}}, 1);
+  for (const char* method : {"bp", "heat-bath"}) {
+    Request asked = request(method, 300);
+    const double unaided = *infer(registry(), instance, asked).scores.overlap;
+    for (Variable i = 0; i < 200; ++i) {
+      if (instance.truth[i] == 2) asked.revealed.push_back({i, 2});
+    }
+    const Inference inference = infer(registry(), instance, asked);
+    CHECK(inference.posed.problem.interchangeable == std::vector<State>{0, 1, 3});
+    CHECK(inference.result.aligned);
+    CHECK(inference.result.marginals[asked.revealed[0].variable][2] == 1);
+    CHECK(*inference.scores.overlap == Approx(unaided).margin(0.01));
+  }
+}
+
 TEST_CASE("an assumed parameter changes the posterior, not the instance") {
   Request assuming;
   assuming.assumed = {{"rho", "0.25"}};

@@ -23,9 +23,9 @@ constexpr std::size_t latest_snapshots = 4096;
 constexpr std::size_t longest_lag = 1000;
 
 /// Adds a state to `counts`, relabelled to match what they hold already.
-void add_aligned(Symmetry symmetry, const Labels& state, Marginals& counts) {
+void add_aligned(const Group& group, const Labels& state, Marginals& counts) {
   const std::size_t states = counts.states();
-  if (symmetry == Symmetry::None) {
+  if (group.is_trivial()) {
     for (std::size_t i = 0; i < state.size(); ++i) ++counts[i][state[i]];
     return;
   }
@@ -34,7 +34,7 @@ void add_aligned(Symmetry symmetry, const Labels& state, Marginals& counts) {
     for (std::size_t b = 0; b < states; ++b) gain[(state[i] * states) + b] += counts[i][b];
   }
   Relabeling relabeling;
-  best_relabeling(symmetry, counts.states(), gain, relabeling);
+  best_relabeling(group, counts.states(), gain, relabeling);
   for (std::size_t i = 0; i < state.size(); ++i) ++counts[i][relabeling[state[i]]];
 }
 
@@ -69,7 +69,8 @@ void Recording::copy(const Snapshot& snapshot, Batch& batch) {
   }
   batch.layout = {.bits = states.bits, .lanes = states.lanes, .positions = states.positions};
   const std::size_t entries = states.positions * states.lanes;
-  const std::size_t bytes = states.bits == 1 ? round_up(entries, 64) / 8 : entries * states.bits / 8;
+  const std::size_t bytes =
+      states.bits == 1 ? round_up(entries, 64) / 8 : entries * states.bits / 8;
   const auto* data = static_cast<const std::byte*>(states.data);
   batch.records.push_back({snapshot.updates, snapshot.energies[0], {data, data + bytes}});
 
@@ -147,7 +148,7 @@ Curve Recording::estimate_overlap(const Inference& inference, const Labels& trut
     bool sampled = false;
     for_each_state(truth.size(), to / 2, to, [&](const Labels& state) {
       monitor.throw_if_stopped();
-      add_aligned(effective_symmetry(problem), state, counts);
+      add_aligned(Group(problem), state, counts);
       sampled = true;
     });
     if (!sampled) continue;

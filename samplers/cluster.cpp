@@ -15,7 +15,9 @@ class SwendsenWang final : public Kernel {
   [[nodiscard]] std::string name() const override { return "swendsen-wang"; }
 
   /// Unlike a local update, it costs the same for any number of states.
-  [[nodiscard]] double update_cost() const override { return (complete_ ? 200.0 : 50.0) / graph_.states; }
+  [[nodiscard]] double update_cost() const override {
+    return (complete_ ? 200.0 : 50.0) / graph_.states;
+  }
 
   [[nodiscard]] std::unique_ptr<Sampler> start(int /*chains*/, Rng rng) const override {
     return std::make_unique<clusters::ClusterChain>(graph_, rng);

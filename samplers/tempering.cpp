@@ -111,7 +111,8 @@ class Tempering final : public Kernel {
     if (rightly_still(ladders, result)) {
       result.converged = true;
       result.advice.clear();
-      result.notes.emplace_back("every round trip ends in one state, so there is no ESS to measure");
+      result.notes.emplace_back(
+          "every round trip ends in one state, so there is no ESS to measure");
     }
   }
 

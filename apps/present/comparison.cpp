@@ -53,11 +53,15 @@ const std::vector<Column>& columns() {
       {"best energy", Answers, [](Run, Out out) { return estimate(out.best_energy, {}); }},
       {"log Z", Answers, [](Run, Out out) { return estimate(out.log_z, out.log_z_error); }},
       {"ESS/s", Speed, [](Run run, Out) { return rounded(run.ess_per_second); }},
-      {"R-hat", Speed, [](Run, Out out) { return out.chains ? decimals(out.chains->r_hat, 3) : Text(); }},
+      {"R-hat", Speed,
+       [](Run, Out out) { return out.chains ? decimals(out.chains->r_hat, 3) : Text(); }},
       {"T_therm", Speed, [](Run run, Out) { return rounded(run.thermalization); }},
-      {"seconds", Speed, [](Run, Out out) { return decimals(out.seconds, out.seconds < 0.01 ? 4 : 3); }},
-      {"E error", Answers, [](Run run, Out) { return against_exact(run, run.exact_errors.energy); }},
-      {"edge error", Answers, [](Run run, Out) { return against_exact(run, run.exact_errors.edges); }}};
+      {"seconds", Speed,
+       [](Run, Out out) { return decimals(out.seconds, out.seconds < 0.01 ? 4 : 3); }},
+      {"E error", Answers,
+       [](Run run, Out) { return against_exact(run, run.exact_errors.energy); }},
+      {"edge error", Answers,
+       [](Run run, Out) { return against_exact(run, run.exact_errors.edges); }}};
   return all;
 }
 

@@ -70,8 +70,7 @@ Refusal refuse_bonds(const FactorGraph& graph) {
 }
 
 BondGraph bond_graph(const FactorGraph& graph) {
-  require_memory(static_cast<double>(graph.edge_count()) * sizeof(Bond),
-                 "the list of bonds");
+  require_memory(static_cast<double>(graph.edge_count()) * sizeof(Bond), "the list of bonds");
   BondGraph result{.size = graph.size(), .states = graph.max_states()};
   result.bonds.reserve(graph.edge_count());
   if (const auto form = spin_form(graph)) {

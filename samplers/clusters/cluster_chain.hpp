@@ -26,7 +26,7 @@ class ClusterChain final : public Sampler {
 
   const BondGraph& graph_;
   Rng rng_;
-  Labels state_;  ///< padded to whole words
+  Labels state_;                       ///< padded to whole words
   std::vector<std::uint64_t> packed_;  ///< spins, a bit each
 
   /// These come from one pass over the bonds, made as soon as the state has changed.

@@ -44,7 +44,8 @@ Plan make_plan(const FactorGraph& graph, const Options& options) {
   plan.kernel = kernel_for(plan.chains);
   if (!options.chains && plan.batches() > default_chains) plan.chains = default_chains;
 
-  double sweeps = std::min(affordable / static_cast<double>(plan.batches()), sweeps_per_variable * n);
+  double sweeps =
+      std::min(affordable / static_cast<double>(plan.batches()), sweeps_per_variable * n);
   sweeps = std::max(sweeps, fewest_sweeps);
   if (options.max_updates) {
     sweeps = std::clamp(static_cast<double>(*options.max_updates) / (n * plan.chains), 1.0, sweeps);
@@ -139,10 +140,9 @@ Cooled cool(const FactorGraph& graph, const FactorGraph& softened, const Options
     cooled.interrupted = true;
   }
   for (const auto& batch : batches) cooled.updates += batch->updates();
-  cooled.state =
-      (*std::ranges::min_element(batches, {}, [](const auto& batch) {
-        return batch->best_energy();
-      }))->best_state();
+  cooled.state = (*std::ranges::min_element(batches, {}, [](const auto& batch) {
+                   return batch->best_energy();
+                 }))->best_state();
   return cooled;
 }
 

@@ -145,7 +145,8 @@ void check_honesty(const FactorGraph& graph, const std::vector<Labels>& starts =
       if (!result.converged) continue;
       double worst = 0;
       for (std::size_t k = 0; k < exact.marginals.values().size(); ++k) {
-        worst = std::max(worst, std::abs(result.marginals.values()[k] - exact.marginals.values()[k]));
+        worst =
+            std::max(worst, std::abs(result.marginals.values()[k] - exact.marginals.values()[k]));
       }
       CHECK(worst < allowed_errors * 0.5 / std::sqrt(400.0));
     }
@@ -219,7 +220,8 @@ TEST_CASE("the checks fail on samplers that are wrong") {
     take_census(with_faulty_sampler({.beta = beta}), "faulty", plain(graph), census);
     CHECK((census.p_value() > significance) == (beta == 1));
   }
-  CHECK(distinct(traces_of(with_faulty_sampler({.shared_stream = true}), "faulty", graph, 4, 1, Labels(6))) == 1);
+  CHECK(distinct(traces_of(with_faulty_sampler({.shared_stream = true}), "faulty", graph, 4, 1,
+                           Labels(6))) == 1);
 }
 
 TEST_CASE("every chain has its own random numbers") {

@@ -94,7 +94,8 @@ TEST_CASE("tempering's log Z holds under pins, constraints and extreme couplings
     const Result result = run("tempering", graph, 3000);
     CHECK(result.converged);
     CHECK(result.log_z_error.value() < 0.1);
-    CHECK(std::abs(*result.log_z - Enumeration(graph).log_z) < allowed_errors * *result.log_z_error);
+    CHECK(std::abs(*result.log_z - Enumeration(graph).log_z) <
+          allowed_errors * *result.log_z_error);
   }
 }
 

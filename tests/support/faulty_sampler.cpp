@@ -9,8 +9,7 @@ namespace {
 class Faulty final : public Kernel {
  public:
   Faulty(const FactorGraph& graph, Fault fault)
-      : kernel_(kernels::generic_kernel(graph, {.varying_beta = true})),
-        fault_(fault) {}
+      : kernel_(kernels::generic_kernel(graph, {.varying_beta = true})), fault_(fault) {}
 
   [[nodiscard]] std::string name() const override { return "faulty"; }
 

@@ -111,7 +111,8 @@ PooledCounts::PooledCounts(const Problem& problem, const StateBlock& layout)
   informs_.resize(layout.positions);
   for (std::size_t position = 0; position < layout.positions; ++position) {
     const Variable i = layout.variable(position);
-    informs_[position] = i != no_variable && (!only_largest || components->of[i] == components->largest);
+    informs_[position] =
+        i != no_variable && (!only_largest || components->of[i] == components->largest);
   }
 }
 

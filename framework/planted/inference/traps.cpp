@@ -106,7 +106,8 @@ std::string complaint_about_traps(const Problem& problem, Batches batches,
       batches[0]->sampler().states().read(0, state);
     }
     if (is_trapped(problem, state, sites[k])) {
-      return fmt::format("variable {} never moved, although it could with its neighbours", sites[k]);
+      return fmt::format("variable {} never moved, although it could with its neighbours",
+                         sites[k]);
     }
   }
   return "";

@@ -73,7 +73,7 @@ struct Comparison {
   std::uint64_t seed = 0;
   /// Converged runs, then the others, then refusals; within each, in the order asked for.
   std::vector<ComparedRun> runs;
-  bool reduced_effort = false;  ///< no method was named, so each gave up sooner than alone
+  bool reduced_effort = false;    ///< no method was named, so each gave up sooner than alone
   bool has_exact = false;         ///< an exact method could solve the instance
   std::size_t checked_pairs = 0;  ///< pairs of runs that were held against each other
   std::vector<Disagreement> disagreements;

@@ -21,8 +21,8 @@ const ComparedRun& run_of(const Comparison& comparison, const std::string& label
 }
 
 Instance noisy_edges(int n) {
-  return generate(registry(), "noisy-edges",
-                  {{"n", std::to_string(n)}, {"c", "6"}, {"rho", "0.2"}}, 2);
+  return generate(registry(), "noisy-edges", {{"n", std::to_string(n)}, {"c", "6"}, {"rho", "0.2"}},
+                  2);
 }
 
 }  // namespace
@@ -55,7 +55,8 @@ TEST_CASE("a converged sampler that is wrong is caught, with or without an exact
 }
 
 TEST_CASE("runs of equal energy can disagree on edges and marginals") {
-  ComparedRun first{.kind = Method::Kind::Sampler, .edge_agreement = {0.5, 0.9}, .edge_samples = 900};
+  ComparedRun first{
+      .kind = Method::Kind::Sampler, .edge_agreement = {0.5, 0.9}, .edge_samples = 900};
   const FactorGraph graph = spin_graph(ring(3), 1);
   first.inference = {.posed = {.problem = {.graph = graph}},
                      .result = {.marginals = {1, 2}, .chains = ChainSummary{.ess = 900}}};
@@ -76,9 +77,9 @@ TEST_CASE("runs of equal energy can disagree on edges and marginals") {
 TEST_CASE("a comparison repeats infer, and measures it against enumeration") {
   const Instance instance = noisy_edges(12);
   const Enumeration exact(posterior(registry(), instance).graph);
-  const Comparison comparison = compare(
-      registry(), instance,
-      {.methods = {"heat-bath", "bp"}, .request = request("", 5000), .histories = true});
+  const Comparison comparison =
+      compare(registry(), instance,
+              {.methods = {"heat-bath", "bp"}, .request = request("", 5000), .histories = true});
 
   const ComparedRun& sampled = run_of(comparison, "heat-bath");
   const Result alone = infer(registry(), instance, request("heat-bath", 5000)).result;

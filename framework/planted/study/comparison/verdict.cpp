@@ -75,9 +75,8 @@ Gap widest_gap(std::span<const double> first, std::span<const double> second, do
 }  // namespace
 
 void rank_runs(std::vector<ComparedRun>& runs) {
-  std::ranges::stable_sort(runs, {}, [](const ComparedRun& run) {
-    return int{!run.converged()} + int{!run.inference};
-  });
+  std::ranges::stable_sort(
+      runs, {}, [](const ComparedRun& run) { return int{!run.converged()} + int{!run.inference}; });
   std::vector<ComparedRun*> ranked;
   for (ComparedRun& run : runs) {
     if (run.converged()) ranked.push_back(&run);

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "planted/estimators/exact/solve.hpp"
 #include "planted/inference/chain_runner.hpp"
 #include "planted/inference/scores.hpp"
 #include "planted/plugin/plugin.hpp"
+#include "samplers/selection/revealed.hpp"
 #include "samplers/selection/trust.hpp"
 
 namespace planted::selection {
@@ -31,10 +33,14 @@ constexpr double decisive_log_z = 10;
 /// Marginals that differ by less count as one answer.
 constexpr double tolerated_gap = 0.02;
 
+/// With more revealed labels than this for each state, they lead a random start the right way.
+constexpr std::size_t few_pins = 20;
+
 /// A result, with the method that gave it.
 struct Answer {
   std::string method;
   Result result;
+  bool chose_image = false;  ///< of the mirror images, revealed labels favour this one
 
   [[nodiscard]] bool is_final() const { return result.converged || result.interrupted; }
 };
@@ -48,6 +54,14 @@ bool is_certain(const Result& result) {
   const std::span<const double> values = result.marginals.values();
   return result.converged && std::all_of(values.begin(), values.end(),
                                          [](double p) { return std::min(p, 1 - p) < 1e-6; });
+}
+
+bool is_mixing(const Result& sampled, double largest_r_hat) {
+  return sampled.chains->ess && sampled.chains->r_hat < largest_r_hat;
+}
+
+bool is_better(const Result& one, const Result& other) {
+  return std::pair(one.converged, one.log_z) > std::pair(other.converged, other.log_z);
 }
 
 Labels opposite_labels(const Problem& problem, const Marginals& marginals) {
@@ -125,8 +139,29 @@ class Selection {
     return Answer{"exact", exact::solve(problem_, options, *plan)};
   }
 
+  [[nodiscard]] std::string message_passer() const { return accepts("amp") ? "amp" : "bp"; }
+
+  /// Where revealed labels alone break a symmetry, it also starts from the image that they favour.
+  [[nodiscard]] Answer pass_messages(const Options& options) const {
+    Answer answer = call(message_passer(), options);
+    if (!is_planted_and_unaided()) return answer;
+    const std::vector<Pin> pins = find_pins(graph_);
+    const bool pins_led = answer.result.converged && pins.size() > few_pins * graph_.max_states();
+    if (pins.empty() || pins_led) return answer;
+    const std::optional<Problem> released = without_pins(problem_);
+    if (!released) return answer;
+
+    const Method& method = options_.registry->method(answer.method);
+    const Result unpinned = method.run(*released, with_defaults_of(answer.method, options));
+    Options guided = options;
+    guided.starts = {fit_to_pins(unpinned.marginals, released->symmetry, pins)};
+    Answer image = call(answer.method, guided);
+    image.chose_image = answer.chose_image = true;
+    return is_better(image.result, answer.result) ? std::move(image) : std::move(answer);
+  }
+
   std::optional<Answer> try_amp() {
-    Answer answer = call("amp", options_);
+    Answer answer = pass_messages(options_);
     const Refusal doubt = doubt_about_amp(answer.result);
     if (!doubt) return vetted(std::move(answer), "the couplings are many and weak");
     if (!is_planted_and_unaided() || !is_certain(answer.result) || !is_repeatable(answer)) {
@@ -163,13 +198,15 @@ class Selection {
       if (trial().is_final()) return trial();
       because("heat-bath did not mix");
     }
-    return vetted(call("bp", options_), "the graph is like a random one");
+    return vetted(pass_messages(options_), "the graph is like a random one");
   }
 
   /// A fixed point describes one mode. If there is another, the opposite labels lead to it.
   std::optional<Answer> vetted(Answer answer, const std::string& grounds) {
     if (!answer.result.converged) return because(answer.method + " did not converge");
-    if (effective_symmetry(problem_) == Symmetry::None && options_.starts.empty()) {
+    if (answer.chose_image) {
+      because("of the mirror images, this is the one that the revealed labels favour");
+    } else if (effective_symmetry(problem_) == Symmetry::None && options_.starts.empty()) {
       Options opposite = options_;
       opposite.starts = {opposite_labels(problem_, answer.result.marginals)};
       Result rival = call(answer.method, opposite).result;
@@ -186,19 +223,25 @@ class Selection {
 
   Answer sample() {
     if (options_.sweeps || options_.steps) return call("heat-bath", options_);
+    const bool can_temper = graph_.size() <= most_for_tempering;
+    const bool can_fall_back = can_temper && is_planted_and_unaided() && !asks_for_chains(options_);
+    if (can_fall_back && !trial_) {
+      Answer glance = call("heat-bath", trial_options(0.1));
+      if (glance.is_final()) return glance;
+      if (!is_mixing(glance.result, 1.2) && fixed_point()) return fall_back(glance.result);
+    }
     Answer answer = trial();
     if (answer.is_final()) return answer;
     if (std::optional<Answer> confirmed = confirm(answer.result)) return std::move(*confirmed);
 
-    const bool can_temper = graph_.size() <= most_for_tempering;
     if (is_ferromagnetic(graph_) && accepts("cluster")) {
       because("heat-bath did not mix");
       answer = call("cluster", can_temper ? trial_options() : options_);
       if (answer.is_final() || !can_temper) return answer;
     }
-    const bool only_slow = answer.result.chains->ess && answer.result.chains->r_hat < 1.05;
-    if (only_slow || !can_temper)
+    if (is_mixing(answer.result, 1.05) || !can_temper)
       return options_.max_updates ? answer : call(answer.method, options_);
+    if (can_fall_back && fixed_point()) return fall_back(answer.result);
     because(answer.method + " did not mix");
     return call("tempering", options_);
   }
@@ -208,11 +251,11 @@ class Selection {
     return *trial_;
   }
 
-  /// A first try gets about a tenth of a sampler's usual budget.
-  [[nodiscard]] Options trial_options() const {
+  /// A whole trial gets about a tenth of a sampler's usual budget.
+  [[nodiscard]] Options trial_options(double share = 1) const {
     const auto n = static_cast<double>(graph_.size());
     const double terms = (n + (graph_.edge_count() / 2.0)) * graph_.max_states();
-    const double sweeps = std::clamp(1e9 / terms, 400.0, 20'000.0);
+    const double sweeps = std::max(400.0, share * std::min(1e9 / terms, 20'000.0));
     Options options = options_;
     if (!options.max_updates) options.max_updates = sweeps * n * chain_count(options_);
     return options;
@@ -225,7 +268,7 @@ class Selection {
     if (sampled.chains->watched.empty() || sampled.chains->marginal_error > tolerated_gap) {
       return std::nullopt;
     }
-    Answer answer = call(accepts("amp") ? "amp" : "bp", options_);
+    Answer answer = pass_messages(options_);
     if (!answer.result.converged ||
         disagreement(problem_, sampled, answer.result) > tolerated_gap) {
       return std::nullopt;
@@ -234,10 +277,49 @@ class Selection {
     return answer;
   }
 
+  /// The best of eight runs, if it finds a signal, others end there too, and none has a rival.
+  [[nodiscard]] std::optional<Answer> find_fixed_point() const {
+    std::vector<Answer> runs;
+    for (Options again = options_; runs.size() < 8; ++again.seed) {
+      runs.push_back(pass_messages(again));
+      if (runs.size() == 2 && !runs[0].result.converged && !runs[1].result.converged) break;
+    }
+    const Answer& best = *std::ranges::min_element(runs, is_better, &Answer::result);
+    if (!best.result.converged || !is_polarized(best.result.marginals)) return std::nullopt;
+    const Problem up_to_images = best.chose_image ? *without_pins(problem_) : problem_;
+    int arrivals = 0;
+    for (const Answer& run : runs) {
+      if (!run.result.converged) continue;
+      const double lead = best.result.log_z.value_or(0) - run.result.log_z.value_or(0);
+      if (disagreement(up_to_images, best.result, run.result) <= tolerated_gap) {
+        ++arrivals;
+      } else if (lead < decisive_log_z) {
+        return std::nullopt;
+      }
+    }
+    return arrivals >= 3 ? std::optional(best) : std::nullopt;
+  }
+
+  const std::optional<Answer>& fixed_point() {
+    if (!std::exchange(sought_fixed_point_, true)) fixed_point_ = find_fixed_point();
+    return fixed_point_;
+  }
+
+  /// Chains that are stuck on a planted model would be stuck under tempering too, only for longer.
+  Answer fall_back(const Result& sampled) {
+    if (std::optional<Answer> confirmed = confirm(sampled)) return std::move(*confirmed);
+    because("heat-bath did not mix");
+    because(fmt::format("{} ends at one fixed point from several starts, which no chain confirmed",
+                        fixed_point()->method));
+    return *fixed_point();
+  }
+
   const Problem& problem_;
   const FactorGraph& graph_;
   const Options& options_;
   std::optional<Answer> trial_;
+  std::optional<Answer> fixed_point_;
+  bool sought_fixed_point_ = false;
   std::string reason_;
 };
 

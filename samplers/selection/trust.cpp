@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "planted/core/random.hpp"
+#include "planted/core/statistics.hpp"
+#include "planted/estimators/dot.hpp"
 #include "planted/estimators/spectral/operator.hpp"
 #include "planted/inference/relabeling.hpp"
 #include "planted/inference/symmetrize.hpp"
@@ -46,10 +48,6 @@ void count_loops(const FactorGraph& graph, Variable center, std::size_t size,
   loops.members += tree_edges + 1;
   loops.found += (inner_ends / 2) - tree_edges;
   loops.by_chance += std::pow(ends - (2 * tree_edges), 2) / (4.0 * graph.edge_count());
-}
-
-double dot(const std::vector<double>& x, const std::vector<double>& y) {
-  return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
 }
 
 }  // namespace
@@ -100,7 +98,7 @@ bool leaves_plain_noise(const Problem& problem, const Marginals& marginals) {
   const std::vector<double>& values = problem.graph.structure().product_values;
   std::vector<double> signal(n);
   for (std::size_t i = 0; i < n; ++i) {
-    signal[i] = std::inner_product(values.begin(), values.end(), marginals[i].begin(), 0.0);
+    signal[i] = dot(values, marginals[i]);
   }
   const auto without_signal = [&](std::vector<double>& x) {
     const double share = dot(x, signal) / std::max(dot(signal, signal), 1e-300);
@@ -149,6 +147,16 @@ double disagreement(const Problem& problem, const Result& one, const Result& oth
     }
   }
   return largest;
+}
+
+bool is_polarized(const Marginals& marginals) {
+  double spread = 0;
+  for (int a = 0; a < marginals.states(); ++a) {
+    Moments moments;
+    for (std::size_t i = 0; i < marginals.size(); ++i) moments.add(marginals[i][a]);
+    spread += moments.variance();
+  }
+  return spread > 0.02;
 }
 
 bool is_ferromagnetic(const FactorGraph& graph) {

@@ -8,11 +8,11 @@
 
 namespace planted::selection {
 
-/// Whether it looks like the posterior of a planted model: it declares a symmetry, or has a matrix
-/// and revealed labels, which took the symmetry away.
+/// Whether it looks like the posterior of a planted model: it declares a symmetry, or has a matrix,
+/// a likelihood and revealed labels, which took the symmetry away.
 inline bool is_planted(const Problem& problem) {
   return problem.symmetry != Symmetry::None ||
-         (problem.observed && problem.graph.structure().hard_fields);
+         (problem.observed && problem.log_normalizer != 0 && problem.graph.structure().hard_fields);
 }
 
 /// Whether a sparse graph has hardly more short loops than a random one with its degrees.
@@ -30,6 +30,9 @@ bool leaves_plain_noise(const Problem& problem, const Marginals& marginals);
 
 /// The largest difference between the marginals of two results, up to the problem's symmetry.
 double disagreement(const Problem& problem, const Result& one, const Result& other);
+
+/// Whether the marginals differ enough between variables to tell them apart.
+bool is_polarized(const Marginals& marginals);
 
 /// Whether every coupling favours equal states, so that clusters can move freely.
 bool is_ferromagnetic(const FactorGraph& graph);

@@ -100,6 +100,51 @@ TEST_CASE("auto passes messages on large planted problems") {
   }
 }
 
+TEST_CASE("auto falls back on a repeatable fixed point where a planted model's chains stick") {
+  const std::uint64_t seed = GENERATE(1, 2);
+  const auto [model, parameters] = GENERATE(values<std::pair<std::string, Assignments>>(
+      {{"coloring", {{"n", "500"}}},
+       {"coloring", {{"n", "300"}, {"q", "4"}, {"c", "14"}}},
+       {"sbm", {{"n", "500"}, {"q", "10"}, {"c", "20"}, {"eps", "0.005"}}}}));
+  const Inference found = automatic(generate(registry(), model, parameters, seed));
+  INFO(model << ", seed " << seed << ": " << said(found, "reason"));
+  CHECK(said(found, "chosen") == "bp");
+  CHECK(found.result.converged);
+  CHECK(*found.scores.overlap > 0.9);
+  CHECK_THAT(said(found, "reason"),
+             ContainsSubstring("no chain confirmed") || ContainsSubstring("agrees with bp"));
+}
+
+TEST_CASE("a plain graph never falls back on bp, even with pins and a matrix") {
+  Rng rng(1, Stream::Instance);
+  const Matrix edges = draw_sparse(200, 0.1, rng, [](Variable i, Variable j) { return spin((i + j) % 2 == 0); });
+  Instance instance = observe(registry(), "ising", {{"beta", "2"}}, {edges});
+  instance.truth = Labels(200, 0);
+  Request asked = request("auto");
+  asked.options.max_updates = 200 * 200;
+  for (const double share : {0.0, 0.01}) {
+    asked.reveal_share = share;
+    CHECK(said(automatic(instance, asked), "chosen") != "bp");
+  }
+}
+
+TEST_CASE("a few revealed labels choose among the mirror images") {
+  const std::uint64_t seed = GENERATE(1, 2, 3);
+  const auto [model, method, share] = GENERATE(table<std::string, std::string, double>(
+      {{"sparse-spike", "amp", 0.01}, {"coloring", "bp", 0.002}}));
+  const Instance instance = generate(registry(), model, {{"n", method == "bp" ? "2000" : "1000"}}, seed);
+  Request asked = request("auto");
+  asked.reveal_share = share;
+  const Inference found = automatic(instance, asked);
+  INFO(model << ", seed " << seed << ": " << said(found, "reason"));
+  REQUIRE(said(found, "chosen") == method);
+  CHECK(found.result.converged);
+
+  asked.method = request(method).method;
+  asked.options.starts = {instance.truth};
+  CHECK(*found.result.log_z > *infer(registry(), instance, asked).result.log_z - 0.01);
+}
+
 TEST_CASE("auto never believes bp on a lattice, but does on a random graph of that degree") {
   for (const Variable side : {34, 100}) {
     const std::size_t n = side * side;

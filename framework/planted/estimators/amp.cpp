@@ -13,6 +13,7 @@
 #include "planted/core/parallel.hpp"
 #include "planted/estimators/message_passing/node_terms.hpp"
 #include "planted/estimators/message_passing/solver.hpp"
+#include "planted/estimators/dot.hpp"
 #include "planted/estimators/spectral/operator.hpp"
 #include "planted/plugin/plugin.hpp"
 
@@ -20,10 +21,6 @@ namespace planted::message_passing {
 namespace {
 
 double sum(std::span<const double> x) { return std::accumulate(x.begin(), x.end(), 0.0); }
-
-double dot(std::span<const double> x, std::span<const double> y) {
-  return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
-}
 
 std::vector<double> row_squares(const SymmetricMatrix& matrix) {
   std::vector<double> squares(matrix.size());

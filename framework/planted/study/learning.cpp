@@ -36,6 +36,12 @@ double cautious_log_z(const Result& result) {
   return result.log_z.value_or(forbidden) - (5 * variables * change * change);
 }
 
+/// Towards zero noise, log_z and the normaliser grow without bound and cancel. From here on,
+/// rounding would decide what is left of their sum.
+bool is_lost_to_rounding(double log_z, double sum) {
+  return std::abs(log_z) > 1e12 && std::abs(sum) < std::abs(log_z) / 2;
+}
+
 /// ln P(data | parameters), as log_z plus the model's normaliser.
 class Likelihood {
  public:
@@ -44,13 +50,14 @@ class Likelihood {
       : registry_(registry), model_(model), data_(data), pins_(pins), options_(options) {}
 
   /// Parameters that the model refuses, or under which the data are impossible, are `forbidden`.
+  /// So are those whose likelihood cannot be computed.
   LikelihoodPoint operator()(const Parameters& parameters) {
     options_.monitor.report("learning parameters", 1 - std::pow(0.9, evaluations_++));
     try {
       const Problem problem = pose(parameters);
       const Result result = solve(problem);
       const double value = cautious_log_z(result) + problem.log_normalizer;
-      if (!std::isfinite(value)) return {};
+      if (!std::isfinite(value) || is_lost_to_rounding(*result.log_z, value)) return {};
       const bool uninformative = is_uninformative(result);
       if (!uninformative && value > best_ && !result.marginals.empty()) {
         best_ = value;

@@ -106,6 +106,31 @@ TEST_CASE("delta is learned at any scale") {
   CHECK(sees_no_signal(learned) == (delta > 1));
 }
 
+TEST_CASE("noiseless data have a signal, and inference with the learned values finds it") {
+  const std::string model = GENERATE("cards", "sparse-spike");
+  const std::string n = GENERATE("50", "200");
+  const std::uint64_t seed = GENERATE(1, 2, 3);
+  INFO(model << ", n " << n << ", seed " << seed);
+  const Instance drawn = generate(registry(), model, {{"n", n}, {"delta", "0"}}, seed);
+  const Learned learned = learn_from(model, drawn.observation);
+  CHECK_FALSE(sees_no_signal(learned));
+  CHECK(learned.values.real("delta") < 1e-8);
+  if (learned.values.has("density")) {
+    // With every label certain, the likelihood peaks at their share. Half a standard error from
+    // there it is lower by 1/8, which is more than the search takes for a tie.
+    const auto size = static_cast<double>(drawn.truth.size());
+    const double share = 1 - (std::ranges::count(drawn.truth, 1) / size);
+    CHECK(learned.values.real("density") ==
+          Approx(share).margin(std::sqrt(share * (1 - share) / size) / 2));
+  }
+
+  Instance observed = observe(registry(), model, {}, drawn.observation);
+  observed.truth = drawn.truth;
+  const Inference found = infer(registry(), observed, request("auto"));
+  CHECK(found.result.converged);
+  CHECK(*found.scores.overlap == 1);
+}
+
 TEST_CASE("a spike's density and noise are learned together") {
   const double delta = GENERATE(0.03, 0.0);
   const Assignments parameters{{"n", "600"}, {"density", "0.3"}, {"delta", to_text(delta)}};

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "planted/estimators/message_passing/node_terms.hpp"
 #include "planted/inference/relabeling.hpp"
 
 namespace planted::spectral {
@@ -14,21 +15,12 @@ bool is_mirrored(std::span<const double> values) {
                     [](double a, double b) { return a == -b; });
 }
 
-/// Turns log weights into probabilities, and returns the log of their sum.
-double normalize(std::span<double> weights) {
-  const double top = *std::max_element(weights.begin(), weights.end());
-  for (double& weight : weights) weight = std::exp(weight - top);
-  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
-  for (double& weight : weights) weight /= sum;
-  return top + std::log(sum);
-}
-
 std::vector<double> average_prior(const FactorGraph& graph) {
   std::vector<double> prior(graph.max_states(), 1e-9);
   std::vector<double> own(prior.size());
   for (Variable i = 0; i < graph.size(); ++i) {
     for (int a = 0; a < graph.max_states(); ++a) own[a] = graph.field(i, a);
-    normalize(own);
+    message_passing::softmax(own);
     for (std::size_t a = 0; a < prior.size(); ++a) prior[a] += own[a] / graph.size();
   }
   return prior;
@@ -48,7 +40,7 @@ struct Channel {
       const double noise = entry - (gain * values[a]);
       out[a] = log_prior[a] - (noise * noise / (2 * variance));
     }
-    return normalize(out) - (std::log(variance) / 2);
+    return message_passing::softmax(out) - (std::log(variance) / 2);
   }
 
   /// By expectation maximisation.

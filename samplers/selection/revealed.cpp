@@ -1,0 +1,68 @@
+#include "samplers/selection/revealed.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "planted/graph/builder.hpp"
+#include "planted/inference/relabeling.hpp"
+#include "planted/inference/scores.hpp"
+
+namespace planted::selection {
+namespace {
+
+std::vector<double> fields_of(const FactorGraph& graph, Variable i) {
+  std::vector<double> fields(graph.states(i));
+  for (int a = 0; a < graph.states(i); ++a) fields[a] = graph.field(i, a);
+  return fields;
+}
+
+bool leaves_one_state(const std::vector<double>& fields) {
+  return std::ranges::count(fields, forbidden) + 1 == std::ssize(fields);
+}
+
+}  // namespace
+
+std::vector<Pin> find_pins(const FactorGraph& graph) {
+  std::vector<Pin> pins;
+  for (Variable i = 0; graph.structure().hard_fields && i < graph.size(); ++i) {
+    const std::vector<double> fields = fields_of(graph, i);
+    if (!leaves_one_state(fields)) continue;
+    pins.push_back({i, static_cast<State>(std::ranges::max_element(fields) - fields.begin())});
+  }
+  return pins;
+}
+
+std::optional<Problem> without_pins(const Problem& problem) {
+  const FactorGraph& graph = problem.graph;
+  if (graph.tables().size() != 1 || !graph.structure().same_states) return std::nullopt;
+  GraphBuilder builder(graph.size(), graph.max_states());
+  builder.couple(graph.couplings(), graph.scale(), graph.tables().front());
+  if (graph.all_pairs()) builder.all_pairs(graph.all_pairs()->table, graph.all_pairs()->weights);
+  for (Variable i = 0; i < graph.size(); ++i) {
+    const std::vector<double> fields = fields_of(graph, i);
+    if (!leaves_one_state(fields)) builder.add_field(i, fields);
+  }
+  Problem released = problem;
+  released.graph = builder.build();
+  released.symmetry = released.graph.structure().symmetry;
+  if (released.symmetry == Symmetry::None) return std::nullopt;
+  return released;
+}
+
+Labels fit_to_pins(const Marginals& marginals, Symmetry symmetry, std::span<const Pin> pins) {
+  const std::size_t states = marginals.states();
+  std::vector<double> gain(states * states);
+  for (const auto& [i, state] : pins) {
+    for (std::size_t a = 0; a < states; ++a) {
+      gain[(a * states) + state] += std::log(std::max(marginals[i][a], 1e-30));
+    }
+  }
+  Relabeling names(states);
+  best_relabeling(symmetry, marginals.states(), gain, names);
+  Labels labels = most_probable(marginals, 0);
+  for (State& label : labels) label = names[label];
+  for (const auto& [i, state] : pins) labels[i] = state;
+  return labels;
+}
+
+}  // namespace planted::selection

@@ -44,6 +44,7 @@ std::optional<Problem> without_pins(const Problem& problem) {
   }
   Problem released = problem;
   released.graph = builder.build();
+  released.interchangeable.clear();
   released.symmetry = released.graph.structure().symmetry;
   if (released.symmetry == Symmetry::None) return std::nullopt;
   return released;

@@ -100,17 +100,7 @@ void add_traces(report::Page& page, const Runs& runs) {
 /// Pairs of probabilities, after relabelling `other` to match. Spins need only one state's.
 Series marginal_pairs(const Problem& problem, const Marginals& reference, const Marginals& other) {
   const std::size_t states = reference.states();
-  Relabeling relabeling(states);
-  std::iota(relabeling.begin(), relabeling.end(), 0);
-  if (!Group(problem).is_trivial()) {
-    std::vector<double> gain(states * states);
-    for (std::size_t i = 0; i < reference.size(); ++i) {
-      for (std::size_t k = 0; k < gain.size(); ++k) {
-        gain[k] += reference[i][k / states] * other[i][k % states];
-      }
-    }
-    best_relabeling(Group(problem), reference.states(), gain, relabeling);
-  }
+  const Relabeling relabeling = matching_states(Group(problem), reference, other);
   Series series{.style = Series::Style::Dots};
   for (std::size_t state = states == 2 ? 1 : 0; state < states; ++state) {
     for (std::size_t i = 0; i < reference.size(); ++i) {

@@ -16,7 +16,7 @@ class SweepGrid {
   using Place = std::vector<std::size_t>;
 
   /// The registry and the plan must outlive it.
-  SweepGrid(const Registry& registry, const SweepPlan& plan, std::span<const SweepRow> rows);
+  SweepGrid(const Registry& registry, const SweepPlan& swept, std::span<const SweepRow> rows);
 
   const Model& model;
   const SweepPlan& plan;

@@ -129,17 +129,7 @@ double disagreement(const Problem& problem, const Result& one, const Result& oth
   const Marginals& first = both[0].marginals;
   const Marginals& second = both[1].marginals;
   const std::size_t states = first.states();
-  Relabeling names(states);
-  std::iota(names.begin(), names.end(), 0);
-  if (problem.symmetry != Symmetry::None) {
-    std::vector<double> gain(states * states);
-    for (std::size_t i = 0; i < first.size(); ++i) {
-      for (std::size_t k = 0; k < gain.size(); ++k) {
-        gain[k] += first[i][k / states] * second[i][k % states];
-      }
-    }
-    best_relabeling(problem.symmetry, first.states(), gain, names);
-  }
+  const Relabeling names = matching_states(Group(problem), first, second);
   double largest = 0;
   for (std::size_t i = 0; i < first.size(); ++i) {
     for (std::size_t a = 0; a < states; ++a) {

@@ -64,7 +64,7 @@ Request request(std::string method, std::optional<std::uint64_t> sweeps, std::ui
 }
 
 std::optional<std::filesystem::path> public_data(const std::string& name) {
-  const auto path = std::filesystem::path("../shared/data") / name;
+  auto path = std::filesystem::path("../shared/data") / name;
   if (std::filesystem::exists(path)) return path;
   fmt::print("SKIPPED: the public data set {} is not beside the checkout\n", name);
   return std::nullopt;

@@ -117,4 +117,18 @@ double best_relabeling(const Group& group, int states, std::span<const double> g
   return best;
 }
 
+Relabeling matching_states(const Group& group, const Marginals& one, const Marginals& other) {
+  const std::size_t states = one.states();
+  Relabeling relabeling(states);
+  std::iota(relabeling.begin(), relabeling.end(), 0);
+  if (group.is_trivial()) return relabeling;
+  std::vector<double> gain(states * states);
+  for (std::size_t i = 0; i < one.size(); ++i) {
+    for (std::size_t k = 0; k < gain.size(); ++k)
+      gain[k] += one[i][k / states] * other[i][k % states];
+  }
+  best_relabeling(group, one.states(), gain, relabeling);
+  return relabeling;
+}
+
 }  // namespace planted

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "planted/plugin/problem.hpp"
+#include "planted/plugin/result.hpp"
 
 namespace planted {
 
@@ -30,5 +31,8 @@ struct Group {
 /// that sum. It costs O(states³) at most.
 double best_relabeling(const Group& group, int states, std::span<const double> gain,
                        Relabeling& relabeling);
+
+/// For each state of `one`, the state of `other` that plays the same part.
+Relabeling matching_states(const Group& group, const Marginals& one, const Marginals& other);
 
 }  // namespace planted

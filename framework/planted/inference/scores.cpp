@@ -92,9 +92,9 @@ Labels most_probable(const Marginals& marginals, std::uint64_t seed) {
     std::uint32_t tied = 0;
     for (std::size_t a = 0; a < row.size(); ++a) {
       // Rounding must not decide between states that are equally probable.
-      if (row[a] >= top * (1 - 1e-14) && (++tied == 1 || ties.below(tied) == 0)) {
-        labels[i] = static_cast<State>(a);
-      }
+      if (row[a] < top * (1 - 1e-14)) continue;
+      ++tied;
+      if (tied == 1 || ties.below(tied) == 0) labels[i] = static_cast<State>(a);
     }
   }
   return labels;

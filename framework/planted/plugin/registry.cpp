@@ -26,12 +26,11 @@ void require_valid(const ParameterTable& table, std::string_view owner) {
 }
 
 template <class Map, class Entry>
-void insert(Map& map, Entry entry, std::string_view kind) {
+void insert(Map& map, Entry& entry, std::string_view kind) {
   require_plain_name(entry.name, kind);
-  const std::string name = entry.name;
-  if (!map.try_emplace(name, std::move(entry)).second) {
-    throw InputError("there is already a {} called '{}'", kind, name);
-  }
+  if (map.contains(entry.name))
+    throw InputError("there is already a {} called '{}'", kind, entry.name);
+  std::swap(map[entry.name], entry);
 }
 
 template <class Map>
@@ -48,13 +47,13 @@ const auto& look_up(const Map& map, std::string_view name, std::string_view kind
 void Registry::add(Model model) {
   if (!model.posterior) throw InputError("model {} has no posterior function", model.name);
   require_valid(model.parameters, model.name);
-  insert(models_, std::move(model), "model");
+  insert(models_, model, "model");
 }
 
 void Registry::add(Method method) {
   if (!method.run) throw InputError("method {} has no run function", method.name);
   require_valid(method.options, method.name);
-  insert(methods_, std::move(method), "method");
+  insert(methods_, method, "method");
 }
 
 const Model& Registry::model(std::string_view name) const {

@@ -72,6 +72,7 @@ TEST_CASE("jobs run together only while they fit") {
   };
   {
     std::vector<std::jthread> threads;
+    threads.reserve(5);
     for (int k = 0; k < 4; ++k) threads.emplace_back(job, 10, 2);
     threads.emplace_back(job, 100, 1);  // too large for the budget, so it runs alone
   }

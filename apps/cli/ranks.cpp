@@ -23,6 +23,8 @@ bool launched() {
 #include <mutex>
 #include <thread>
 
+#include "planted/core/stopwatch.hpp"
+
 namespace planted::cli {
 namespace {
 
@@ -66,8 +68,13 @@ class LeadersQueue final : public SweepQueue {
 
   std::optional<SweepJob> next() override {
     const std::scoped_lock lock(mutex_);
-    send(leader, WantJob);
+    if (!asked_ahead_) send(leader, WantJob);
     auto numbers = receive<std::vector<std::size_t>>(*await_message());
+    // An answer takes about a millisecond, which matters only to short jobs. Asking ahead for
+    // long ones would keep them from ranks that are idle.
+    asked_ahead_ = !numbers.empty() && since_last_job_ && since_last_job_->seconds() < 0.1;
+    since_last_job_.emplace();
+    if (asked_ahead_) send(leader, WantJob);
     if (numbers.empty()) return std::nullopt;
     return SweepJob{numbers.back(), {numbers.begin(), numbers.end() - 1}};
   }
@@ -80,6 +87,8 @@ class LeadersQueue final : public SweepQueue {
  private:
   const SweepCsv& csv_;
   std::mutex mutex_;
+  bool asked_ahead_ = false;
+  std::optional<Stopwatch> since_last_job_;
 };
 
 class MpiRanks final : public Ranks {

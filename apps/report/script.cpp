@@ -106,15 +106,17 @@ std::string reference_lines(const Figure& figure, const Layout& layout) {
       R"(nohead front dashtype (2,4) linewidth 1.3 linecolor "#555555")";
   constexpr std::string_view lettering = R"(front font ",12" textcolor "#444444")";
   std::string text;
+  double row = 0.5;  // each label has its own, since lines may be close together
   for (const Reference& line : figure.verticals) {
     if (!(line.at >= *layout.x.low && line.at <= *layout.x.high)) continue;
     const double middle = layout.x.log ? std::sqrt(*layout.x.low * *layout.x.high)
                                        : (0.3 * *layout.x.low) + (0.7 * *layout.x.high);
     text += fmt::format(
         "set arrow from first {0:e}, graph 0 to first {0:e}, graph 1 {1}\n"
-        "set label {2} at first {0:e}, graph 1 {3},-0.5 {4}\n",
+        "set label {2} at first {0:e}, graph 1 {3},-{5} {4}\n",
         line.at, look, gnuplot_string(line.label),
-        line.at > middle ? "right offset -0.5" : "left offset 0.5", lettering);
+        line.at > middle ? "right offset -0.5" : "left offset 0.5", lettering, row);
+    row += line.label.empty() ? 0 : 1;
   }
   for (const Reference& line : figure.horizontals) {
     if (!(line.at >= *layout.y.low && line.at <= *layout.y.high)) continue;

@@ -34,12 +34,13 @@ void put_tightly_bound_first(const FactorGraph& graph, const StateBlock& layout,
     const auto [low, high] = std::ranges::minmax(table.entries());
     table_ranges.push_back(high - low);
   }
-  std::vector<double> bond(layout.positions);
-  for (const std::uint32_t position : positions) {
-    bond[position] = tightest_bond(graph, table_ranges, layout.variable(position));
-  }
-  std::ranges::partial_sort(positions, positions.begin() + tightly_bound_sites, std::greater(),
-                            [&](std::uint32_t position) { return bond[position]; });
+  // By variable, since that is the order in which the edges are stored.
+  std::vector<float> bond(graph.size());
+  for (Variable i = 0; i < graph.size(); ++i)
+    bond[i] = static_cast<float>(tightest_bond(graph, table_ranges, i));
+  std::ranges::partial_sort(
+      positions, positions.begin() + tightly_bound_sites, std::greater(),
+      [&](std::uint32_t position) { return bond[layout.variable(position)]; });
 }
 
 // Bit k of a byte becomes byte k of a word.

@@ -117,7 +117,8 @@ TEST_CASE("auto falls back on a repeatable fixed point where a planted model's c
 
 TEST_CASE("a plain graph never falls back on bp, even with pins and a matrix") {
   Rng rng(1, Stream::Instance);
-  const Matrix edges = draw_sparse(200, 0.1, rng, [](Variable i, Variable j) { return spin((i + j) % 2 == 0); });
+  const Matrix edges =
+      draw_sparse(200, 0.1, rng, [](Variable i, Variable j) { return spin((i + j) % 2 == 0); });
   Instance instance = observe(registry(), "ising", {{"beta", "2"}}, {edges});
   instance.truth = Labels(200, 0);
   Request asked = request("auto");
@@ -132,7 +133,8 @@ TEST_CASE("a few revealed labels choose among the mirror images") {
   const std::uint64_t seed = GENERATE(1, 2, 3);
   const auto [model, method, share] = GENERATE(table<std::string, std::string, double>(
       {{"sparse-spike", "amp", 0.01}, {"coloring", "bp", 0.002}}));
-  const Instance instance = generate(registry(), model, {{"n", method == "bp" ? "2000" : "1000"}}, seed);
+  const Instance instance =
+      generate(registry(), model, {{"n", method == "bp" ? "2000" : "1000"}}, seed);
   Request asked = request("auto");
   asked.reveal_share = share;
   const Inference found = automatic(instance, asked);

@@ -11,9 +11,9 @@
 
 #include "planted/core/instruction_set.hpp"
 #include "planted/core/parallel.hpp"
+#include "planted/estimators/dot.hpp"
 #include "planted/estimators/message_passing/node_terms.hpp"
 #include "planted/estimators/message_passing/solver.hpp"
-#include "planted/estimators/dot.hpp"
 #include "planted/estimators/spectral/operator.hpp"
 #include "planted/plugin/plugin.hpp"
 

@@ -37,6 +37,19 @@ class Command:
         assert done.stderr.count("\n") == 1, done.stderr
         return done.stderr
 
+    def build_against_installation(self, project):
+        """Installs, moves the installation, and builds a CMake project against it in `build`."""
+
+        def cmake(*words):
+            subprocess.run(["cmake", *words], cwd=self.folder, check=True)
+
+        cmake("--install", self.build, "--prefix", self.folder / "first")
+        prefix = (self.folder / "first").rename(self.folder / "moved here")
+        cmake("-S", project, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+        cmake("--build", "build", "--parallel", "2")
+        self.path = prefix / "bin" / "planted"
+        return prefix
+
 
 @pytest.fixture
 def cli(tmp_path):

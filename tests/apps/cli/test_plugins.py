@@ -96,16 +96,9 @@ def test_the_tutorial_shows_its_files():
 
 
 def test_the_tutorials_build_against_a_moved_installation(cli):
-    def cmake(*words):
-        subprocess.run(["cmake", *words], cwd=cli.folder, check=True)
-
-    cmake("--install", cli.build, "--prefix", cli.folder / "first")
-    prefix = (cli.folder / "first").rename(cli.folder / "moved here")
-    shutil.copytree(DOCS / "examples", cli.folder / "project")
-    cmake("-S", "project", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
-    cmake("--build", "build", "--parallel", "2")
-
-    cli.path = prefix / "bin" / "planted"
+    prefix = cli.build_against_installation(
+        shutil.copytree(DOCS / "examples", cli.folder / "project")
+    )
     linked = subprocess.run(["ldd", cli.path], capture_output=True, text=True, check=True).stdout
     assert str(prefix) in linked
     common = ("--plugin", "build/liblattice.so", "--plugin", "build/libbarker.so", "--seed", 1)

@@ -64,41 +64,45 @@ void report_frustration(const FactorGraph& graph, Result& result) {
   if (listed) result.details.push_back({"frustrated_edges", std::move(edges)});
 }
 
-Result anneal_with(const FactorGraph& graph, const FactorGraph& softened, const Options& options) {
+Result anneal_with(const FactorGraph& graph, const FactorGraph& softened, const Run& options) {
   thermal::Cooled cooled = thermal::cool(graph, softened, options);
-  if (!cooled.interrupted) descend(graph, cooled.state, options.monitor);
+  try {
+    descend(graph, cooled.state, options.monitor);
+  } catch (const Interrupted& stop) {
+    if (!options.wants_partial(stop)) throw;
+    cooled.stop = stop;
+  }
   Result result{.estimate = std::move(cooled.state),
                 .details = {{"restarts", std::int64_t{cooled.chains}},
                             {"schedule_sweeps", static_cast<std::int64_t>(cooled.sweeps)}},
-                .converged = !cooled.interrupted,
-                .fixed_length = options.sweeps || options.steps,
-                .interrupted = cooled.interrupted,
                 .updates = cooled.updates,
                 .kernel = std::move(cooled.kernel)};
   const LogWeight best = log_weight(graph, result.estimate);
   if (best.violations > 0) {
-    result.converged = false;
-    result.advice = fmt::format(
-        "the best state found breaks {} of the hard constraints; try more sweeps", best.violations);
+    result.give_up(
+        fmt::format("the best state found breaks {} of the hard constraints; try more sweeps",
+                    best.violations));
+    if (options.sweeps || options.steps) result.termination = Termination::FixedLength;
   } else if (!graph.structure().infinite_couplings) {
     result.best_energy = best.energy();
   }
+  if (cooled.stop) result.end_early(*cooled.stop, "the best state so far");
   report_frustration(softened, result);
   return result;
 }
 
-Result anneal(const Problem& problem, const Options& options) {
+Result anneal(const Problem& problem, const Run& options) {
   const FactorGraph& graph = problem.graph;
   if (!graph.structure().hard_couplings) return anneal_with(graph, graph, options);
   // A mild penalty lets chains cut through constraints, but may be worth paying.
   const double largest_change = thermal::find_stiffness(graph).largest_change;
   const double mild = largest_change > 0 ? 2 * largest_change : 1;
   Result first = anneal_with(graph, thermal::soften(graph, mild), options);
-  if (first.converged || first.interrupted || largest_change == 0) return first;
+  if (first.converged() || first.cut_short() || largest_change == 0) return first;
 
   Result second = anneal_with(graph, thermal::soften_faithfully(graph).graph, options);
   first.updates = second.updates = first.updates + second.updates;
-  first.interrupted = second.interrupted;
+  if (second.cut_short()) first.termination = second.termination;
   const auto broken = [&](const Result& result) {
     return log_weight(graph, result.estimate).violations;
   };

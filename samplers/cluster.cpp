@@ -41,5 +41,6 @@ PLANTED_PLUGIN(registry) {
                     const Options& /*options*/) { return clusters::refuse_bonds(problem.graph); },
       .run = sample_with([](const Problem& problem, const Options& /*options*/) {
         return std::make_unique<SwendsenWang>(problem.graph);
-      })});
+      }),
+      .capability = Capability::ClusterMoves});
 }

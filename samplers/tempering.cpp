@@ -39,31 +39,42 @@ std::unique_ptr<Kernel> replica_kernel(const FactorGraph& graph, std::size_t rep
                                        .varying_beta = true});
 }
 
-/// Unless given: enough for half of the swaps to succeed, and a few more, which cost a short
-/// ladder little. They are rounded up to fill the lanes of a vector kernel.
-std::size_t choose_rungs(const thermal::Barriers& barriers, const Options& options) {
-  if (options.method.has("rungs")) return options.method.integer("rungs");
+/// What a short cooling run says of a graph.
+struct Survey {
+  thermal::Softened target;
+  std::vector<double> ladder;
+};
+
+Assessment survey(const Problem& problem, const Run& run) {
+  thermal::Softened target = thermal::soften_faithfully(problem.graph);
+  const thermal::Barriers barriers =
+      thermal::survey_barriers(*replica_kernel(target.graph, 1), start_state(problem.graph, run, 0),
+                               Rng(run.seed, Stream::Method), run.monitor);
+  // Enough for half of the swaps to succeed, and a few more, which cost a short ladder little.
+  // They are rounded up to fill the lanes of a vector kernel.
   const double wanted = barriers.total() + fewest_rungs;
-  if (wanted > 2 * most_rungs && !options.sweeps && !options.steps) {
-    throw InputError(
-        "tempering: this graph needs about {:.0f} rungs, too many to climb; try heat-bath", wanted);
+  auto rungs = static_cast<std::size_t>(std::min<double>(wanted, most_rungs));
+  rungs = std::min(std::bit_ceil(rungs), round_up(rungs, Kernel::max_batch));
+  if (run.method.has("rungs")) {
+    rungs = run.method.integer("rungs");
+  } else if (wanted > 2 * most_rungs && !run.sweeps && !run.steps) {
+    return {fmt::format("this graph needs about {:.0f} rungs, too many to climb; try heat-bath",
+                        wanted)};
   }
-  const auto rungs = static_cast<std::size_t>(std::min<double>(wanted, most_rungs));
-  return std::min(std::bit_ceil(rungs), round_up(rungs, Kernel::max_batch));
+  // A round trip takes at least two sweeps a rung, and the burn-in is as long as what is kept.
+  const double sweeps = 4.0 * rungs * round_trips_per_ladder;
+  return {.cost = sweeps * rungs * chain_count(run) * problem.graph.size(),
+          .plan = std::make_shared<const Survey>(
+              Survey{std::move(target), barriers.even_ladder(rungs)})};
 }
 
 class Tempering final : public Kernel {
  public:
-  Tempering(const Problem& problem, const Options& options)
-      : target_(thermal::soften_faithfully(problem.graph)) {
-    const thermal::Barriers barriers = thermal::survey_barriers(
-        *replica_kernel(target_.graph, 1), start_state(problem.graph, options, 0),
-        Rng(options.seed, Stream::Method), options.monitor);
-    const std::size_t rungs = choose_rungs(barriers, options);
-    require_memory(static_cast<double>(rungs * chain_count(options)) *
-                       static_cast<double>(problem.graph.size() * sizeof(State)),
+  Tempering(const Survey& survey, int chains)
+      : target_(survey.target), first_ladder_(survey.ladder) {
+    const std::size_t rungs = first_ladder_.size();
+    require_memory(1.0 * rungs * chains * target_.graph.size() * sizeof(State),
                    fmt::format("tempering on {} rungs", rungs));
-    first_ladder_ = barriers.even_ladder(rungs);
     local_ = replica_kernel(target_.graph, rungs);
   }
 
@@ -106,10 +117,10 @@ class Tempering final : public Kernel {
     result.details.push_back({"round_trips", static_cast<std::int64_t>(round_trips(ladders))});
     result.details.push_back({"betas", std::move(betas)});
     result.details.push_back({"swap_rates", std::move(swap_rates)});
-    if (result.interrupted) return;
+
     report_log_z(ladders, result);
     if (rightly_still(ladders, result)) {
-      result.converged = true;
+      result.termination = Termination::Converged;
       result.advice.clear();
       result.notes.emplace_back(
           "every round trip ends in one state, so there is no ESS to measure");
@@ -120,7 +131,7 @@ class Tempering final : public Kernel {
   /// A chain that never moves is taken to be stuck. But if hundreds of replicas were cooled afresh
   /// into the same state, that state is the whole distribution.
   [[nodiscard]] bool rightly_still(Ladders ladders, const Result& result) const {
-    return !result.converged && result.energy && !result.chains->ess &&
+    return !result.converged() && result.energy && !result.chains->ess &&
            result.chains->r_hat < max_r_hat && !objection(ladders) &&
            static_cast<double>(round_trips(ladders)) >= min_ess;
   }
@@ -158,7 +169,10 @@ PLANTED_PLUGIN(registry) {
       .options = {Parameter::integer("rungs", std::nullopt, {2, 4096},
                                      "temperatures on the ladder; by default, what it needs")},
       .refusal = kernels::refuse_infinite_couplings,
-      .run = sample_with([](const Problem& problem, const Options& options) {
-        return std::make_unique<Tempering>(problem, options);
-      })});
+      .run = sample_with([](const Problem& /*problem*/, const Run& run) {
+        return std::make_unique<Tempering>(*std::static_pointer_cast<const Survey>(run.plan),
+                                           chain_count(run));
+      }),
+      .capability = Capability::Tempering,
+      .assess = survey});
 }

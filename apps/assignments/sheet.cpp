@@ -63,7 +63,7 @@ std::vector<Point> Sheet::scan(const Experiment& experiment, const Probe& probe)
   const auto inspect = [&](const SweepRow& row, const Instance& instance, const Inference& run) {
     Readings& readings = points[row.task.point].runs[row.method][row.task.repeat];
     readings["overlap"] = run.scores.overlap.value();
-    readings["converged"] = run.result.converged ? 1 : 0;
+    readings["converged"] = run.result.converged() ? 1 : 0;
     if (run.scores.mse) readings["mse"] = *run.scores.mse;
     if (run.result.energy) readings["energy"] = *run.result.energy;
     if (probe) probe(instance, run, readings);

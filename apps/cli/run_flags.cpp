@@ -7,8 +7,8 @@ namespace planted::cli {
 void add_run_flags(Command& command) {
   command.flags.insert(command.flags.end(), run_settings().begin(), run_settings().end());
   command.flags.push_back(Parameter::text(
-      "init", "random",
-      "start: random, planted, a METHOD (for half the chains) or a FILE of labels"));
+      "init", Request().init,
+      "start: mixed, random, planted, a METHOD (for half the chains) or a FILE of labels"));
   command.flags.push_back(
       Parameter::text("reveal", {}, "give away a SHARE of the true labels, or those in a FILE"));
   command.repeatable_flags.push_back(

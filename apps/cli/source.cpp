@@ -21,7 +21,8 @@ fs::path path_flag(const Call& call, std::string_view name) {
 bool starts_from_file(const Call& call) {
   const std::string& init = call.flags.text("init");
   const std::string method = init.substr(0, init.find(':'));
-  if (init == "random" || init == "planted" || call.registry.methods().contains(method))
+  if (init == "mixed" || init == "random" || init == "planted" ||
+      call.registry.methods().contains(method))
     return false;
   return looks_like_path(init);
 }
@@ -63,7 +64,7 @@ std::string repeat_line(const Call& call, std::string_view command, std::uint64_
   for (const auto& [name, value] : call.flags.items()) {
     const std::string text = to_text(value);
     const bool is_default =
-        (name == "format" && text == "auto") || (name == "init" && text == "random");
+        (name == "format" && text == "auto") || (name == "init" && text == "mixed");
     if (is_default || value == Value(false) ||
         std::count(left_out.begin(), left_out.end(), name) > 0)
       continue;

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <condition_variable>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -45,7 +46,10 @@ Terminal::Terminal() {
   std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file sizes is an error like a full disk
 }
 
-Terminal::~Terminal() { clear_progress(); }
+Terminal::~Terminal() {
+  ticker_ = {};
+  clear_progress();
+}
 
 Monitor Terminal::monitor(bool show_progress) {
   Monitor monitor{.stop_requested = [] { return stop_requested.load(); }};
@@ -53,6 +57,8 @@ Monitor Terminal::monitor(bool show_progress) {
     monitor.on_progress = [this](std::string_view stage, double done) {
       draw_progress(stage, done);
     };
+    if (!ticker_.joinable())
+      ticker_ = std::jthread([this](const std::stop_token& stop) { tick(stop); });
   }
   return monitor;
 }
@@ -67,6 +73,7 @@ void Terminal::draw_progress(std::string_view stage, double fraction) {
   }
   if (now < next_drawing_ || fraction <= 0) return;
   next_drawing_ = now + 0.1;
+  printing_ = false;
   constexpr int width = 24;
   const double left = (now - stage_began_) * (1 - fraction) / fraction;
   std::fputs(fmt::format("\r{} [{:{}}] {:3.0f}%  ETA {}\033[K", stage,
@@ -77,10 +84,24 @@ void Terminal::draw_progress(std::string_view stage, double fraction) {
   progress_shown_ = true;
 }
 
+// Work that reports nothing, such as a call into a library or a plugin, shows its time instead.
+void Terminal::tick(const std::stop_token& stop) {
+  std::condition_variable_any never;
+  std::unique_lock lock(mutex_);
+  while (!never.wait_for(lock, stop, std::chrono::milliseconds(500),
+                         [&] { return stop.stop_requested(); })) {
+    const double now = clock_.seconds();
+    if (printing_ || now < next_drawing_ + 1) continue;
+    std::fputs(fmt::format("\rworking, for {} so far\033[K", duration(now)).c_str(), stderr);
+    progress_shown_ = true;
+  }
+}
+
 void Terminal::clear_progress() {
   const std::scoped_lock lock(mutex_);
   if (progress_shown_) std::fputs("\r\033[K", stderr);
   progress_shown_ = false;
+  printing_ = true;
 }
 
 void Terminal::print(std::string_view text) {

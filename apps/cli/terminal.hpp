@@ -3,6 +3,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include "planted/core/monitor.hpp"
 #include "planted/core/stopwatch.hpp"
@@ -27,6 +28,7 @@ class Terminal {
 
  private:
   void draw_progress(std::string_view stage, double fraction);
+  void tick(const std::stop_token& stop);
   void clear_progress();
 
   std::mutex mutex_;
@@ -35,6 +37,8 @@ class Terminal {
   double stage_began_ = 0;
   double next_drawing_ = 0.5;  ///< a quick run shows nothing
   bool progress_shown_ = false;
+  bool printing_ = false;  ///< output has begun, and no work has reported since
+  std::jthread ticker_;
 };
 
 }  // namespace planted::cli

@@ -66,7 +66,7 @@ report::Page result_page(const Instance& instance, const Inference& inference,
                          std::vector<report::Figure> figures, const std::string& command) {
   const Result& result = inference.result;
   report::Page page(result_title, describe(instance));
-  if (!result.converged) page.highlight("Not converged", result.advice);
+  if (!result.converged()) page.highlight("Not converged", result.advice);
   page.table(summary_table(instance, inference));
   if (!command.empty()) page.code({command}, "To repeat this run");
 

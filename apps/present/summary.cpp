@@ -82,6 +82,13 @@ void add_chains(Table& table, const ChainSummary& chains) {
   add(table, "diagnostics", fmt::format("{}", fmt::join(parts, ", ")));
 }
 
+void add_fixed_point(Table& table, const FixedPointSummary& point) {
+  add(table, "iterations",
+      fmt::format("{}, the best of {}; last change {:.2g}, damping {:g}", point.iterations,
+                  counted(point.starts, "start"), point.change, point.damping));
+  if (point.polarization) add(table, "polarization", fmt::format("{:.6g}", *point.polarization));
+}
+
 }  // namespace
 
 std::string describe(const Parameters& parameters) {
@@ -131,7 +138,10 @@ Table summary_table(const Instance& instance, const Inference& inference) {
   }
   if (instance.truth.empty()) add_groups(table, instance, inference);
   if (result.chains) add_chains(table, *result.chains);
-  add(table, "converged", result.converged ? "yes" : "no: " + result.advice);
+  if (result.fixed_point) add_fixed_point(table, *result.fixed_point);
+  if (result.marginal_error)
+    add(table, "marginal error", fmt::format("{:.2g}", *result.marginal_error));
+  add(table, "converged", result.converged() ? "yes" : "no: " + result.advice);
   add(table, "time",
       fmt::format("{:.3g} s{}{}", result.seconds, result.kernel.empty() ? "" : ", kernel ",
                   result.kernel));

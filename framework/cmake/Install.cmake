@@ -12,9 +12,28 @@ install(TARGETS planted_cli)
 
 # The second folder lets a plugin include samplers/kernels/… as the built-in samplers do.
 install(TARGETS planted EXPORT planted INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} ${headers})
-install(DIRECTORY framework/planted/ DESTINATION ${headers} FILES_MATCHING PATTERN *.hpp)
-install(FILES samplers/kernels/local_kernel.hpp samplers/kernels/color_classes.hpp
-        DESTINATION ${headers}/samplers/kernels)
+install(FILES samplers/kernels/local_kernel.hpp DESTINATION ${headers}/samplers/kernels)
+
+# The headers that the manual names. Those that they include are appended.
+set(public
+    graph/boost_graph graph/dense_copy graph/energy inference/chain_runner io/repeats plugin/loader
+    plugin/plugin study/check study/compare study/forecast study/infer study/instance_folder
+    study/instances study/load study/sweep study/thermalization)
+set(installed "")
+while(public)
+  list(POP_FRONT public name)
+  if(name IN_LIST installed)
+    continue()
+  endif()
+  list(APPEND installed ${name})
+  set(file ${PROJECT_SOURCE_DIR}/framework/planted/${name}.hpp)
+  cmake_path(GET name PARENT_PATH folder)
+  install(FILES ${file} DESTINATION ${headers}/${folder})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(STRINGS ${file} included REGEX "^#include \"planted/")
+  list(TRANSFORM included REPLACE "^#include \"planted/(.*)\\.hpp.*" "\\1")
+  list(APPEND public ${included})
+endwhile()
 
 write_basic_package_version_file(plantedConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT planted NAMESPACE planted:: FILE plantedTargets.cmake DESTINATION ${package})

@@ -33,6 +33,11 @@ class GenericSampler final : public Sampler {
 
   void advance(std::uint64_t updates) override {
     for (std::uint64_t k = 0; k < updates; ++k) update();
+    // The running sum keeps the rounding of the largest value that it has had.
+    if (largest_ > 1e6 * (1 + std::abs(weight_.finite))) {
+      weight_ = log_weight(graph_, state_);
+      largest_ = 0;
+    }
   }
 
   StateBlock states() override { return StateBlock::of(state_); }
@@ -52,6 +57,7 @@ class GenericSampler final : public Sampler {
     if (next == old) return;
     state_[i] = next;
     ++accepted_;
+    largest_ = std::max(largest_, std::abs(weight_.finite));
     weight_.finite += local_[next].finite - local_[old].finite;
     weight_.violations += local_[next].violations - local_[old].violations;
     if (graph_.all_pairs()) {
@@ -87,6 +93,7 @@ class GenericSampler final : public Sampler {
   SiteSequence sites_;
   Labels state_;
   LogWeight weight_;
+  double largest_ = 0;
   double beta_ = 1;
   std::uint64_t accepted_ = 0;
   std::vector<double> totals_;

@@ -27,7 +27,8 @@ Method local_method(std::string name, std::string summary, Rule rule, Order defa
             .single_steps = counts_steps(options)};
         return options.method.text("kernel") == "generic" ? generic_kernel(problem.graph, dynamics)
                                                           : local_kernel(problem.graph, dynamics);
-      })};
+      }),
+      .capability = rule == Rule::HeatBath ? Capability::LocalMoves : Capability::None};
 }
 
 }  // namespace planted::kernels

@@ -1,6 +1,7 @@
 #include "samplers/thermal/cooling.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "planted/core/parallel.hpp"
 #include "planted/inference/chain_runner.hpp"
@@ -35,7 +36,7 @@ struct Plan {
   [[nodiscard]] std::size_t batches() const { return ceil_div(chains, kernel->batch_size()); }
 };
 
-Plan make_plan(const FactorGraph& graph, const Options& options) {
+Plan make_plan(const FactorGraph& graph, const Run& options) {
   const auto n = static_cast<double>(graph.size());
   const double work = ((2 * n) + static_cast<double>(graph.edge_count())) * graph.max_states();
   const double affordable = options.effort * work_budget / work;
@@ -68,7 +69,7 @@ Plan make_plan(const FactorGraph& graph, const Options& options) {
 /// Chains that advance together, and the best state that they have met.
 class Batch {
  public:
-  Batch(const FactorGraph& graph, const Plan& plan, const Options& options, std::size_t index)
+  Batch(const FactorGraph& graph, const Plan& plan, const Run& options, std::size_t index)
       : options_(options),
         first_chain_(static_cast<int>(index) * plan.kernel->batch_size()),
         chains_(std::min(plan.kernel->batch_size(), plan.chains - first_chain_)),
@@ -111,7 +112,7 @@ class Batch {
     }
   }
 
-  const Options& options_;
+  const Run& options_;
   int first_chain_;
   int chains_;
   std::unique_ptr<Sampler> sampler_;
@@ -124,7 +125,7 @@ class Batch {
 /// One cooling of all chains, from their start states.
 class Cooling {
  public:
-  Cooling(const FactorGraph& graph, const Plan& plan, const Options& options, std::uint64_t sweeps)
+  Cooling(const FactorGraph& graph, const Plan& plan, const Run& options, std::uint64_t sweeps)
       : options_(options),
         stages_(
             std::min(sweeps, std::clamp(sweeps / sweeps_per_stage, fewest_stages, most_stages))),
@@ -138,10 +139,11 @@ class Cooling {
   Cooled run(const Schedule& schedule) {
     try {
       parallel_for(batches_.size(), [&](std::size_t k) { run_batch(k, schedule); });
-    } catch (const Interrupted&) {
-      if (!options_.partial_on_stop) throw;
-      result_.interrupted = true;
+    } catch (const Interrupted& stop) {
+      if (!options_.wants_partial(stop)) throw;
+      result_.stop = stop;
     }
+    if (hurried_ && !result_.stop) result_.stop = Interrupted(true);
     for (const auto& batch : batches_) result_.updates += batch->updates();
     result_.state = best().best_state();
     result_.energy = best().best_energy();
@@ -159,7 +161,27 @@ class Cooling {
   }
 
  private:
+  /// The share of the time that has passed. A tenth is left for what follows the cooling.
+  [[nodiscard]] double share_of_time() const {
+    return (Monitor::Clock::now() - began_) / (0.9 * (*options_.monitor.deadline - began_));
+  }
+
+  /// A state that is still hot at the deadline is worthless, so the clock drives the temperature
+  /// whenever it is ahead of the sweeps.
+  void run_batch_against_clock(std::size_t index, const Schedule& schedule) {
+    double fraction = 0;
+    for (std::uint64_t sweeps = 0; fraction < 1;) {
+      sweeps = std::min(result_.sweeps,
+                        sweeps + std::clamp<std::uint64_t>(sweeps / 64, 1, sweeps_per_stage));
+      fraction = std::clamp(share_of_time(), 1.0 * sweeps / result_.sweeps, 1.0);
+      batches_[index]->advance_to(sweeps, schedule.beta(fraction));
+      if (index == 0) options_.monitor.report("annealing", fraction);
+      if (fraction == 1 && sweeps < result_.sweeps) hurried_ = true;
+    }
+  }
+
   void run_batch(std::size_t index, const Schedule& schedule) {
+    if (options_.monitor.deadline) return run_batch_against_clock(index, schedule);
     for (std::uint64_t stage = 1; stage <= stages_; ++stage) {
       const double fraction = static_cast<double>(stage) / static_cast<double>(stages_);
       const auto sweeps = static_cast<std::uint64_t>(__uint128_t{result_.sweeps} * stage / stages_);
@@ -173,15 +195,17 @@ class Cooling {
                                       [](const auto& batch) { return batch->best_energy(); });
   }
 
-  const Options& options_;
+  const Run& options_;
   std::uint64_t stages_;
   std::vector<std::optional<Batch>> batches_;
   Cooled result_;
+  Monitor::Clock::time_point began_ = Monitor::Clock::now();
+  std::atomic<bool> hurried_ = false;
 };
 
 }  // namespace
 
-Cooled cool(const FactorGraph& graph, const FactorGraph& softened, const Options& options) {
+Cooled cool(const FactorGraph& graph, const FactorGraph& softened, const Run& options) {
   const Stiffness original = find_stiffness(graph);
   const Stiffness stiffness =
       graph.structure().hard_couplings ? find_stiffness(softened) : original;
@@ -198,7 +222,7 @@ Cooled cool(const FactorGraph& graph, const FactorGraph& softened, const Options
     Cooling quick(graph, plan, options, trial_sweeps);
     trial = quick.run(schedule);
     const double rounding = 1e-3 * stiffness.weakest_term;
-    if (trial.interrupted || 2 * quick.chains_at_best(rounding) > plan.chains) return trial;
+    if (trial.stop || 2 * quick.chains_at_best(rounding) > plan.chains) return trial;
   }
   Cooled cooled = Cooling(graph, plan, options, plan.sweeps).run(schedule);
   cooled.updates += trial.updates;

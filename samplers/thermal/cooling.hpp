@@ -14,10 +14,10 @@ struct Cooled {
   int chains = 0;
   std::uint64_t sweeps = 0;
   std::string kernel;
-  bool interrupted = false;
+  std::optional<Interrupted> stop;  ///< if it was cut short, or hurried by the deadline
 };
 
 /// Anneals independent chains on `softened`, which is `graph` with penalties for hard constraints.
-Cooled cool(const FactorGraph& graph, const FactorGraph& softened, const Options& options);
+Cooled cool(const FactorGraph& graph, const FactorGraph& softened, const Run& options);
 
 }  // namespace planted::thermal

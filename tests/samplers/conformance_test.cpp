@@ -7,6 +7,7 @@
 #include <set>
 
 #include "planted/graph/energy.hpp"
+#include "planted/inference/run_method.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/enumeration.hpp"
 #include "tests/support/faulty_sampler.hpp"
@@ -23,7 +24,8 @@ std::vector<std::string> samplers_for(const Instance& instance) {
   std::vector<std::string> names;
   for (const auto& [name, method] : registry().methods()) {
     if (method.kind != Method::Kind::Sampler) continue;
-    if (method.refuses(problem, {.method = choose_method(registry(), name).options})) continue;
+    const Run run{{.method = choose_method(registry(), name).options}, {.registry = &registry()}};
+    if (assess(method, problem, run).refusal) continue;
     const auto order = std::ranges::find(method.options, "order", &Parameter::name);
     if (order == method.options.end()) {
       names.push_back(name);
@@ -81,9 +83,10 @@ Result take_census(const Registry& methods, const std::string& method, const Ins
                    Census& census, const Labels& start = {}) {
   Request how = request(method, census_sweeps);
   how.options.burn_in = 200;
-  how.options.observers = {&census};
+
   how.options.starts = {start};
-  return infer(methods, instance, how).result;
+  return infer(methods, instance, pose(methods, instance, how), how, {.observers = {&census}})
+      .result;
 }
 
 void check_distribution(const FactorGraph& graph, const Labels& start = {}) {
@@ -93,7 +96,7 @@ void check_distribution(const FactorGraph& graph, const Labels& start = {}) {
     const Result result = take_census(registry(), method, plain(graph), census, start);
     CHECK(census.p_value() > significance);
     CHECK(census.energies_match());
-    CHECK(result.converged);
+    CHECK(result.converged());
     CHECK(std::abs(result.energy.value() - census.exact().mean_energy) <=
           (allowed_errors * result.energy_error.value_or(0)) + 1e-9);
     const double least_samples = 8.0 * census_sweeps / Census::gap;
@@ -141,8 +144,8 @@ void check_honesty(const FactorGraph& graph, const std::vector<Labels>& starts =
     for (std::uint64_t seed = 1; seed <= 3; ++seed) {
       INFO(method << ", seed " << seed);
       const Result result = run_to_the_end(method, plain(graph), starts, seed);
-      CHECK(result.converged == result.advice.empty());
-      if (!result.converged) continue;
+      CHECK(result.converged() == result.advice.empty());
+      if (!result.converged()) continue;
       double worst = 0;
       for (std::size_t k = 0; k < exact.marginals.values().size(); ++k) {
         worst =
@@ -265,10 +268,10 @@ TEST_CASE("nothing is left from an earlier run") {
       INFO(method);
       pair.evidence = {{0, pinned}};
       const Result result = run_to_the_end(method, pair);
-      CHECK(result.converged);
+      CHECK(result.converged());
       CHECK(result.marginals[0][pinned] == 1);
       CHECK(std::abs(result.marginals[1][pinned] - 0.880797) <
-            allowed_errors * result.chains->marginal_error.value());
+            allowed_errors * result.marginal_error.value());
     }
   }
 }
@@ -280,9 +283,9 @@ TEST_CASE("a chain that is stuck does not pass") {
         GraphBuilder(2, 2).add_edge(0, 1, equal).add_field(0, std::array{0.0, std::log(3)}).build();
     check_honesty(pair);
     check_honesty(pair, {{0, 0}});
-    CHECK_FALSE(run_to_the_end("heat-bath", plain(pair)).converged);
-    CHECK(run_to_the_end("tempering", plain(pair)).converged);
-    CHECK(run_to_the_end("cluster", plain(pair)).converged);
+    CHECK_FALSE(run_to_the_end("heat-bath", plain(pair)).converged());
+    CHECK(run_to_the_end("tempering", plain(pair)).converged());
+    CHECK(run_to_the_end("cluster", plain(pair)).converged());
   }
   SECTION("beside variables that move freely") {
     for (const Table& bond : {equal, Table::potts(2, 40)}) {
@@ -301,7 +304,7 @@ TEST_CASE("a chain that is stuck does not pass") {
     check_honesty(cold);
     check_honesty(cold, {Labels(12)});
     const Result frozen = run_to_the_end("metropolis", plain(cold), {Labels(12)});
-    CHECK_FALSE(frozen.converged);
+    CHECK_FALSE(frozen.converged());
     CHECK_FALSE(frozen.chains->ess);
   }
   SECTION("in the wrong one of two valleys") {
@@ -318,7 +321,7 @@ TEST_CASE("variables that are rightly still do not hold up a run") {
                                 .build();
   for (const std::string& method : samplers_for(plain(graph))) {
     INFO(method);
-    CHECK(run_to_the_end(method, plain(graph), {Labels(4)}).converged);
+    CHECK(run_to_the_end(method, plain(graph), {Labels(4)}).converged());
   }
 }
 

@@ -92,7 +92,7 @@ TEST_CASE("tempering's log Z holds under pins, constraints and extreme couplings
       spin_graph(ring(12), 50, std::vector(12, 0.01))};
   for (const FactorGraph& graph : graphs) {
     const Result result = run("tempering", graph, 3000);
-    CHECK(result.converged);
+    CHECK(result.converged());
     CHECK(result.log_z_error.value() < 0.1);
     CHECK(std::abs(*result.log_z - Enumeration(graph).log_z) <
           allowed_errors * *result.log_z_error);
@@ -115,7 +115,7 @@ TEST_CASE("tempering without round trips has not converged") {
   const Result result = run("tempering:rungs=2", spin_graph(torus(20), 0.25), 3000);
   CHECK(result.chains->r_hat.value() < 1.01);
   CHECK(detail<std::int64_t>(result, "round_trips") == 0);
-  CHECK_FALSE(result.converged);
+  CHECK_FALSE(result.converged());
   CHECK_THAT(result.advice, ContainsSubstring("round trips"));
 }
 
@@ -125,8 +125,7 @@ TEST_CASE("cluster moves beat critical slowing down") {
     Magnetization observer;
     Request how = request(method, 8000);
     how.options.chains = 1;
-    how.options.observers = {&observer};
-    infer(registry(), plain(critical), how);
+    infer(registry(), plain(critical), {{critical}}, how, {.observers = {&observer}});
     return diagnose(observer.draws);
   };
   const Diagnostic clusters = magnetization("cluster");
@@ -165,7 +164,7 @@ TEST_CASE("annealing finds the ground state at any scale") {
 
   for (const FactorGraph& graph : graphs) {
     const Result result = run("anneal", graph);
-    CHECK(result.converged);
+    CHECK(result.converged());
     CHECK(result.best_energy.value() == energy(graph, result.estimate));
     CHECK(*result.best_energy == Approx(std::ranges::min(Enumeration(graph).energies)));
   }
@@ -216,7 +215,7 @@ TEST_CASE("annealing reports frustrated edges, and constraints that it cannot me
 
   const Result impossible =
       run("anneal", GraphBuilder(4, 3).couple(clique(4), 1, Table::potts(3, forbidden)).build());
-  CHECK_FALSE(impossible.converged);
+  CHECK_FALSE(impossible.converged());
   CHECK_FALSE(impossible.best_energy);
   CHECK_THAT(impossible.advice, ContainsSubstring("breaks 1 "));
 }

@@ -82,7 +82,7 @@ Exit run_infer(const Call& call) {
     write_with_arrays(summary, instance, inference, call.print);
     call.print("\n");
   }
-  if (inference.result.interrupted) return Exit::Interrupted;
+  if (inference.result.termination == Termination::Interrupted) return Exit::Interrupted;
   return inference.failed() ? Exit::NotConverged : Exit::Done;
 }
 

@@ -21,7 +21,7 @@ using Names = std::vector<std::string>;
 /// A call's keywords, not yet checked, and what it gave as arrays.
 struct Asked {
   Assignments keywords;
-  std::string init = "random";
+  std::string init = Request().init;
   Assignments assumed;
   double reveal_share = 0;
   std::vector<Labels> starts;
@@ -95,6 +95,12 @@ Run run_infer(const HeldInstance& held, const Asked& asked, const std::string& m
 Run retrace(const Run& first) {
   return run([first](const Context& context) {
     Request request = first.request;
+    // A trace that only illustrates a selector's run leaves its choices as they were.
+    if (choose_method(*context.registry, request.method).method->kind == Method::Kind::Selector) {
+      request.trace = TraceRequest{.max_points = SIZE_MAX};
+      Run again = infer_once(context, first.loaded, request);
+      if (!again.inference->trace.empty()) return again;
+    }
     request.trace = TraceRequest();
     return infer_once(context, first.loaded, std::move(request));
   });
@@ -227,7 +233,7 @@ void bind_studies(nb::module_& module) {
       });
   nb::class_<Run>(module, "Run")
       .def("report", [](const Run& held) { return report_of(held.loaded, held.inference); })
-      .def_prop_ro("converged", [](const Run& held) { return held.inference->result.converged; })
+      .def_prop_ro("converged", [](const Run& held) { return held.inference->result.converged(); })
       .def_prop_ro("advice", [](const Run& held) { return held.inference->result.advice; })
       .def("arrays", result_arrays)
       .def("trace", trace_arrays)

@@ -191,7 +191,8 @@ class Result(Illustrated):
         """The kept `energy`, `overlap` and, with `samples=True`, `state` as an ArviZ posterior.
 
         The overlap loses its sign under a symmetry, so that R-hat is blind to it. If no trace was
-        recorded, the chains are run again from their seed.
+        recorded, the chains are run again from their seed; where `auto` ran them on a part of the
+        graph, new ones run on the whole.
         """
         import arviz
 
@@ -202,6 +203,9 @@ class Result(Illustrated):
         if trace.states is not None:
             series["state"] = trace.states
         kept = {name: values[:, trace.first_kept :] for name, values in series.items()}
+        # Kernels round one energy differently in each chain, and ranks would tell them apart.
+        if 0 < (resolution := kept["energy"].std() / 2**16) < np.inf:
+            kept["energy"] = resolution * np.rint(kept["energy"] / resolution)
         axes: dict[str, Any] = {"dims": {"state": ["node"]}}
         if self.nodes is not None:
             axes["coords"] = {"node": [str(node) for node in self.nodes]}
@@ -260,6 +264,7 @@ class Result(Illustrated):
             raise ValueError(f"{self.method} ran no chains, so there is nothing to convert")
         if "_run" in vars(self):
             again = self._run.retrace()
-            if np.array_equal(again.arrays()["marginals"], self._arrays["marginals"].ravel()):
+            same = np.array_equal(again.arrays()["marginals"], self._arrays["marginals"].ravel())
+            if same or "chosen" in self._data:
                 return Trace(**self._read_trace(again))
         raise ValueError("these chains cannot be run again; give infer trace=True")

@@ -48,7 +48,7 @@ def infer(
     instance: Instance,
     method: str = _core.default_method,
     *,
-    init: str | PerNode = "random",
+    init: str | PerNode = "mixed",
     assume: Mapping[str, Value] | None = None,
     reveal: float | PerNode | None = None,
     trace: bool = False,
@@ -59,16 +59,18 @@ def infer(
 
     Args:
         method: a name from `methods()`, or `name:key=value,…` as on the command line.
-        init: "random", "planted", a method from whose estimate half the chains start, the labels
-            from which all start, or an array of them with one row per chain.
+        init: "mixed" (ordered and random states), "random", "planted", a method from whose estimate
+            half the chains start, the labels from which all start, or an array of them with one
+            row per chain.
         assume: parameters to analyse with, instead of the instance's own.
         reveal: a share of the true labels to give away, or the known labels: a dict by node, or
             one per node with None or NaN where it is unknown.
         trace: record each chain's energy and overlap, as `Result.trace`.
         samples: record its states too, as `Result.samples` and `Result.trace.states`.
         **settings: `seed`, `chains`, `sweeps`, `burn_in`, `steps`, `burn_in_steps`, `max_updates`,
-            `threads`, and the method's own options. Without `sweeps` or `steps`, a sampler runs
-            until it converges. Without a seed, a fresh one is drawn and kept as `Result.seed`.
+            `time` (in seconds), `threads`, and the method's own options. Without `sweeps` or
+            `steps`, a sampler runs until it converges. Without a seed, a fresh one is drawn and
+            kept as `Result.seed`.
 
     Warns:
         ConvergenceWarning: if the answer cannot be trusted.
@@ -85,7 +87,7 @@ def compare(
     instance: Instance,
     methods: str | Iterable[str] = (),
     *,
-    init: str | PerNode = "random",
+    init: str | PerNode = "mixed",
     assume: Mapping[str, Value] | None = None,
     reveal: float | PerNode | None = None,
     **settings: Value,
@@ -110,7 +112,7 @@ def sweep(
     *,
     repeats: int = 5,
     output: Path | None = None,
-    init: str = "random",
+    init: str = "mixed",
     assume: Mapping[str, Value] | None = None,
     reveal: float | None = None,
     **grid: Value | Iterable[Value],

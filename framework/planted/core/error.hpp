@@ -15,10 +15,13 @@ class InputError : public std::invalid_argument {
       : std::invalid_argument(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-/// The caller asked, through its Monitor, for the work to stop.
+/// The caller asked, through its Monitor, for the work to stop, or its deadline has passed.
 class Interrupted : public std::runtime_error {
  public:
-  Interrupted() : std::runtime_error("interrupted") {}
+  explicit Interrupted(bool by_deadline = false)
+      : std::runtime_error(by_deadline ? "out of time" : "interrupted"), out_of_time(by_deadline) {}
+
+  bool out_of_time;
 };
 
 }  // namespace planted

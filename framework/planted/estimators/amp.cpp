@@ -16,15 +16,16 @@ Refusal refusal(const Problem& problem, const Options& /*options*/) {
   return std::nullopt;
 }
 
-Result approximate(const Problem& problem, const Options& options) {
-  const FactorGraph& graph = problem.graph;
-  // All variables move at once, so they overshoot without damping; an all-pairs field, the more so.
-  return solve(*amp_solver(problem), problem, options,
-               {.updates_per_sweep = graph.size(), .damping = graph.all_pairs() ? 0.5 : 0.1});
+/// Its expansion in 1/√n needs dozens of variables. With fewer, bp is to be chosen instead.
+Assessment assessment(const Problem& problem, const Run& /*run*/) {
+  return {.cost = problem.graph.size() < 64 ? infinity : problem.graph.edge_count()};
 }
 
-Result run(const Problem& problem, const Options& options) {
-  return follow_pins(approximate, problem, options);
+Result approximate(const Problem& problem, const Run& run) {
+  const FactorGraph& graph = problem.graph;
+  // All variables move at once, so they overshoot without damping; an all-pairs field, the more so.
+  return solve(*amp_solver(problem), problem, run,
+               {.updates_per_sweep = graph.size(), .damping = graph.all_pairs() ? 0.5 : 0.1});
 }
 
 }  // namespace
@@ -37,5 +38,7 @@ PLANTED_PLUGIN(registry) {
       .summary = "approximate message passing: belief propagation's limit on large dense matrices",
       .options = message_passing::iteration_options(),
       .refusal = message_passing::refusal,
-      .run = message_passing::run});
+      .run = std::bind_front(message_passing::from_likeliest_image, message_passing::approximate),
+      .capability = Capability::MessagePassing,
+      .assess = message_passing::assessment});
 }

@@ -8,10 +8,11 @@
 namespace planted::message_passing {
 namespace {
 
-std::unique_ptr<Solver> vector_solver(const FactorGraph& graph, const Options& options) {
-  if (options.method.text("kernel") != "auto") return nullptr;
-  if (auto solver = spin_solver(graph, options.monitor)) return solver;
-  return state_solver(graph, options.monitor);
+std::unique_ptr<Solver> vector_solver(const FactorGraph& graph, const Run& run,
+                                      const Monitor& monitor) {
+  if (run.method.text("kernel") != "auto") return nullptr;
+  if (auto solver = spin_solver(graph, monitor)) return solver;
+  return state_solver(graph, monitor);
 }
 
 /// A variable of highest degree in each component that has an edge.
@@ -28,45 +29,41 @@ std::vector<Pin> roots(const FactorGraph& graph) {
 
 /// No symmetry breaks by itself on a tree. Where labels matter only up to one, naming the root's
 /// label loses nothing, and gives the others relative to it.
-Result solve_forest(const Problem& problem, const Options& options, const Plan& plan) {
+Result solve_forest(const Problem& problem, const Run& run, const IterationSettings& settings) {
   const FactorGraph& graph = problem.graph;
-  const bool unperturbed =
-      options.method.has("perturbation") && options.method.real("perturbation") == 0;
-  const bool labels_are_alike = problem.symmetry != Symmetry::None && graph.scale() != 0 &&
+  const bool unperturbed = run.method.has("perturbation") && run.method.real("perturbation") == 0;
+  const bool labels_are_alike = problem.intact_symmetry() != Symmetry::None && graph.scale() != 0 &&
                                 !unperturbed && is_invariant(graph, Symmetry::Cyclic);
   const std::vector<Pin> pins = labels_are_alike ? roots(graph) : std::vector<Pin>();
   const FactorGraph rooted = pins.empty() ? graph : graph.pinned(pins);
-  Result result = solve(*table_solver(rooted, options.monitor), problem, options, plan);
+  Result result = solve(*table_solver(rooted, solver_monitor(run)), problem, run, settings);
   *result.log_z += static_cast<double>(pins.size()) * std::log(graph.max_states());
   return result;
 }
 
-Result propagate(const Problem& problem, const Options& options) {
+Result propagate(const Problem& problem, const Run& run) {
   const FactorGraph& graph = problem.graph;
-  Plan plan{.updates_per_sweep = 2 * graph.edge_count()};
-  if (is_forest(graph)) return solve_forest(problem, options, plan);
+  IterationSettings settings{.updates_per_sweep = 2 * graph.edge_count()};
+  if (is_forest(graph)) return solve_forest(problem, run, settings);
 
   // Small and real networks have many fixed points, and there another start costs little.
   const double work =
-      static_cast<double>(plan.updates_per_sweep + graph.size()) * graph.max_states();
-  plan.most_starts = static_cast<int>(std::clamp(1e6 / work, 1.0, 20.0));
+      static_cast<double>(settings.updates_per_sweep + graph.size()) * graph.max_states();
+  settings.most_starts = static_cast<int>(std::clamp(1e6 / work, 1.0, 20.0));
+  const Monitor monitor = solver_monitor(run);
   const auto in_logarithms = [&] {
-    return solve(*table_solver(graph, options.monitor), problem, options, plan);
+    return solve(*table_solver(graph, monitor), problem, run, settings);
   };
   try {
-    const std::unique_ptr<Solver> solver = vector_solver(graph, options);
+    const std::unique_ptr<Solver> solver = vector_solver(graph, run, monitor);
     if (!solver) return in_logarithms();
     // A product of d factors in float32 jitters by some 5e-8 √d.
-    Plan rounded = plan;
+    IterationSettings rounded = settings;
     rounded.slack = std::max(1.0, std::sqrt(2.0 * graph.edge_count() / graph.size()) / 8);
-    return solve(*solver, problem, options, rounded);
+    return solve(*solver, problem, run, rounded);
   } catch (const LostPrecision&) {
     return in_logarithms();
   }
-}
-
-Result run(const Problem& problem, const Options& options) {
-  return follow_pins(propagate, problem, options);
 }
 
 }  // namespace
@@ -81,5 +78,9 @@ PLANTED_PLUGIN(registry) {
       .name = "bp",
       .summary = "belief propagation: exact on trees, and optimal on large sparse random graphs",
       .options = std::move(options),
-      .run = message_passing::run});
+      .run = std::bind_front(message_passing::from_likeliest_image, message_passing::propagate),
+      .capability = Capability::MessagePassing,
+      .assess = [](const Problem& problem, const Run& /*run*/) {
+        return Assessment{.cost = 2.0 * problem.graph.edge_count() * problem.graph.max_states()};
+      }});
 }

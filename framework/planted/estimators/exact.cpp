@@ -4,24 +4,17 @@
 namespace planted::exact {
 namespace {
 
-std::string complaint(const TooLarge& size) {
-  return fmt::format("exact inference would need {}; use auto, bp or heat-bath", size.needs);
+Assessment plan(const Problem& problem, const Run& run) {
+  auto planned = make_plan(problem, run, run.effort * run.method.real("max-entries"));
+  if (const auto* size = std::get_if<TooLarge>(&planned)) {
+    return {fmt::format("exact inference would need {}; use auto, bp or heat-bath", size->needs)};
+  }
+  const auto found = std::make_shared<const Plan>(std::get<Plan>(std::move(planned)));
+  return {.cost = found->tree.entries(), .bytes = found->storage.bytes(), .plan = found};
 }
 
-std::variant<Plan, TooLarge> plan_for(const Problem& problem, const Options& options) {
-  return make_plan(problem, options, options.effort * options.method.real("max-entries"));
-}
-
-Refusal refusal(const Problem& problem, const Options& options) {
-  const auto plan = plan_for(problem, options);
-  if (const auto* size = std::get_if<TooLarge>(&plan)) return complaint(*size);
-  return std::nullopt;
-}
-
-Result run(const Problem& problem, const Options& options) {
-  const auto planned = plan_for(problem, options);
-  if (const auto* size = std::get_if<TooLarge>(&planned)) throw InputError("{}", complaint(*size));
-  return solve(problem, options, std::get<Plan>(planned));
+Result carry_out(const Problem& problem, const Run& run) {
+  return solve(problem, run, *std::static_pointer_cast<const Plan>(run.plan));
 }
 
 Method exact() {
@@ -30,8 +23,9 @@ Method exact() {
           .kind = Method::Kind::Exact,
           .options = {Parameter::real("max-entries", 1e11, {1, 1e13},
                                       "refuse beyond this many table entries in all")},
-          .refusal = refusal,
-          .run = run};
+          .run = carry_out,
+          .capability = Capability::Elimination,
+          .assess = plan};
 }
 
 }  // namespace

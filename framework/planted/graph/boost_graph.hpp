@@ -45,6 +45,9 @@ struct boost::graph_traits<planted::FactorGraph> {
   using vertex_iterator = counting_iterator<planted::Variable>;
   using out_edge_iterator = planted::detail::NthIterator<planted::detail::NthEdge>;
   using adjacency_iterator = planted::detail::NthIterator<planted::detail::NthNeighbor>;
+  using in_edge_iterator =
+      const planted::Edge*;  // filtered_graph names these two, but never uses them
+  using edge_iterator = const planted::Edge*;
   using vertices_size_type = std::size_t;
   using edges_size_type = std::size_t;
   using degree_size_type = std::size_t;

@@ -260,19 +260,55 @@ std::vector<double> fields_of(const FactorGraph& graph, Variable i) {
   return fields;
 }
 
-FactorGraph subgraph(const FactorGraph& graph, std::span<const Variable> kept) {
+GraphBuilder couplings_among(const FactorGraph& graph, std::span<const Variable> kept) {
   std::vector<int> states;
   for (const Variable i : kept) states.push_back(graph.states(i));
   GraphBuilder builder(states);
+  // Sharing the table keeps a dense matrix dense, and is quicker for all but a few variables.
+  const bool shared = graph.tables().size() == 1 && graph.structure().same_states;
+  if (shared && kept.size() * kept.size() > graph.size()) {
+    builder.couple(submatrix(*graph.couplings(), kept), graph.scale(), graph.tables()[0]);
+    return builder;
+  }
   for (Variable local = 0; local < kept.size(); ++local) {
-    builder.add_field(local, fields_of(graph, kept[local]));
     graph.for_each_neighbor(kept[local], [&](const Edge& edge) {
       const auto found = std::lower_bound(kept.begin() + local, kept.end(), edge.to);
       if (found == kept.end() || *found != edge.to) return;
       builder.add_edge(local, found - kept.begin(), *edge.table, edge.weight);
     });
   }
+  return builder;
+}
+
+FactorGraph subgraph(const FactorGraph& graph, std::span<const Variable> kept) {
+  GraphBuilder builder = couplings_among(graph, kept);
+  for (Variable k = 0; k < kept.size(); ++k) builder.add_field(k, fields_of(graph, kept[k]));
   return builder.build();
+}
+
+GraphBuilder conditional(const FactorGraph& graph, std::span<const Variable> kept,
+                         std::span<const State> state, std::span<const double> totals) {
+  GraphBuilder builder = couplings_among(graph, kept);
+  std::vector<double> outside(totals.begin(), totals.end());
+  std::vector<double> weights;
+  if (const auto& all_pairs = graph.all_pairs()) {
+    for (const Variable i : kept) outside[state[i]] -= weights.emplace_back(all_pairs->weights[i]);
+    builder.all_pairs(all_pairs->table, weights);
+  }
+  for (Variable k = 0; k < kept.size(); ++k) {
+    std::vector<double> field = fields_of(graph, kept[k]);
+    graph.for_each_neighbor(kept[k], [&](const Edge& edge) {
+      if (std::ranges::binary_search(kept, edge.to)) return;
+      for (std::size_t a = 0; a < field.size(); ++a) field[a] += edge.log_weight(a, state[edge.to]);
+    });
+    for (std::size_t b = 0; b < outside.size(); ++b) {
+      for (std::size_t a = 0; a < field.size(); ++a) {
+        field[a] += weights[k] * outside[b] * graph.all_pairs()->table(a, b);
+      }
+    }
+    builder.add_field(k, field);
+  }
+  return builder;
 }
 
 }  // namespace planted

@@ -62,7 +62,15 @@ FactorGraph spin_graph(const Matrix& couplings, double beta, std::span<const dou
 /// One variable's log weight for each of its states, as add_field takes them.
 std::vector<double> fields_of(const FactorGraph& graph, Variable i);
 
-/// The fields and couplings among `kept`, which must ascend, without all-pairs term or constant.
+/// The couplings among `kept`, which must ascend, ready for any fields.
+GraphBuilder couplings_among(const FactorGraph& graph, std::span<const Variable> kept);
+
+/// The fields and couplings among `kept`, without all-pairs term or constant.
 FactorGraph subgraph(const FactorGraph& graph, std::span<const Variable> kept);
+
+/// The distribution of `kept`, given the states of all other variables. Its all-pairs term is
+/// `graph`'s, for which `totals` are the state_totals.
+GraphBuilder conditional(const FactorGraph& graph, std::span<const Variable> kept,
+                         std::span<const State> state, std::span<const double> totals);
 
 }  // namespace planted

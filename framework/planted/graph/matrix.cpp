@@ -141,6 +141,11 @@ Matrix pattern(const Matrix& matrix) {
 }
 
 Matrix submatrix(const SymmetricMatrix& matrix, std::span<const Variable> kept) {
+  if (matrix.is_dense()) {
+    return SymmetricMatrix::dense(kept.size(), [&](Variable i, std::span<float> row) {
+      for (std::size_t k = 0; k < row.size(); ++k) row[k] = matrix(kept[i], kept[i + k]);
+    });
+  }
   std::vector<Entry> entries;
   for (Variable row = 0; row < kept.size(); ++row) {
     entries.push_back({row, row, matrix(kept[row], kept[row])});

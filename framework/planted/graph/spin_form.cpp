@@ -1,6 +1,7 @@
 #include "planted/graph/spin_form.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace planted {
@@ -19,6 +20,17 @@ struct Expansion {
         column(((t(1, 1) - t(0, 0)) - (t(1, 0) - t(0, 1))) / 4),
         product(((t(0, 0) + t(1, 1)) - (t(0, 1) + t(1, 0))) / 4) {}
 };
+
+/// A table that is more than a product expands into terms that cancel. Up to this size, their
+/// rounding leaves the energy right to 10^−7.
+bool expands_safely(const FactorGraph& graph, const Table& table) {
+  constexpr double largest_cancelled = 1e9;
+  const Expansion parts(table);
+  const double cancelled = std::abs(parts.constant) + std::abs(parts.row) + std::abs(parts.column);
+  if (cancelled == 0) return true;
+  const double weight = std::abs(graph.scale()) * std::sqrt(graph.couplings()->sum_of_squares());
+  return cancelled * weight < largest_cancelled * std::sqrt(graph.edge_count() + 1.0);
+}
 
 void add_fields(const FactorGraph& graph, SpinForm& form) {
   if (graph.structure().hard_fields) form.pinned.resize(graph.size());
@@ -70,6 +82,9 @@ void add_all_pairs(const AllPairs& term, SpinForm& form) {
 std::optional<SpinForm> spin_form(const FactorGraph& graph) {
   const Structure& structure = graph.structure();
   if (!structure.binary || structure.hard_couplings) return std::nullopt;
+  if (!std::ranges::all_of(graph.tables(),
+                           [&](const Table& table) { return expands_safely(graph, table); }))
+    return std::nullopt;
   SpinForm form{.fields = std::vector<double>(graph.size()), .constant = graph.constant()};
   if (structure.has_fields) add_fields(graph, form);
   add_couplings(graph, form);

@@ -39,25 +39,48 @@ bool terms_are_invariant(const FactorGraph& graph, std::span<const int> image, b
 }
 
 // It is enough to try the group's generators.
-bool group_is_invariant(const FactorGraph& graph, const Structure& structure, Symmetry symmetry) {
+bool group_is_invariant(const FactorGraph& graph, const Structure& structure, Symmetry symmetry,
+                        bool with_fields) {
   if (symmetry == Symmetry::None) return true;
   if (!structure.same_states || graph.max_states() < 2) return false;
   std::vector<int> image(graph.max_states());
   std::iota(image.begin(), image.end(), 0);
   if (symmetry == Symmetry::Flip) {
     std::ranges::reverse(image);
-    return terms_are_invariant(graph, image, structure.has_fields);
+    return terms_are_invariant(graph, image, with_fields);
   }
   std::ranges::rotate(image, image.begin() + 1);
-  if (!terms_are_invariant(graph, image, structure.has_fields)) return false;
+  if (!terms_are_invariant(graph, image, with_fields)) return false;
   std::swap(image[0], image[1]);
-  return symmetry == Symmetry::Cyclic || terms_are_invariant(graph, image, structure.has_fields);
+  return symmetry == Symmetry::Cyclic || terms_are_invariant(graph, image, with_fields);
 }
 
-Symmetry largest_symmetry(const FactorGraph& graph, const Structure& structure) {
+template <class Variables>
+Labels orbits_among(const FactorGraph& graph, Symmetry symmetry, const Variables& variables) {
+  const int q = graph.max_states();
+  const auto alike = [&](int a, int b) {
+    return std::ranges::all_of(
+        variables, [&](Variable i) { return close(graph.field(i, a), graph.field(i, b)); });
+  };
+  const auto states = std::views::iota(0, q);
+  const auto image = [&](int a) { return symmetry == Symmetry::Flip ? q - 1 - a : 0; };
+  Labels orbits(states.begin(), states.end());
+  if (symmetry == Symmetry::Permutation) {
+    for (const int a : states) {
+      const auto leads_alike = [&](int b) { return b == a || (orbits[b] == b && alike(a, b)); };
+      orbits[a] = *std::ranges::find_if(states, leads_alike);
+    }
+  } else if (symmetry != Symmetry::None &&
+             std::ranges::all_of(states, [&](int a) { return alike(a, image(a)); })) {
+    for (const int a : states) orbits[a] = std::min(a, image(a));
+  }
+  return orbits;
+}
+
+Symmetry largest_symmetry(const FactorGraph& graph, const Structure& structure, bool with_fields) {
   for (const Symmetry symmetry : {Symmetry::Permutation, Symmetry::Cyclic, Symmetry::Flip}) {
     if (structure.binary && symmetry != Symmetry::Flip) continue;  // all three are the same group
-    if (group_is_invariant(graph, structure, symmetry)) return symmetry;
+    if (group_is_invariant(graph, structure, symmetry, with_fields)) return symmetry;
   }
   return Symmetry::None;
 }
@@ -140,12 +163,25 @@ Structure find_structure(const FactorGraph& graph) {
     structure.potts = graph.tables()[0].is_potts();
     structure.product_values = product_values(graph.tables()[0]);
   }
-  structure.symmetry = largest_symmetry(graph, structure);
+  structure.symmetry = largest_symmetry(graph, structure, structure.has_fields);
+  structure.coupling_symmetry =
+      structure.has_fields ? largest_symmetry(graph, structure, false) : structure.symmetry;
+  structure.orbits =
+      orbits_among(graph, structure.coupling_symmetry,
+                   variables | std::views::take(structure.has_fields ? graph.size() : 0));
+
+  if (structure.has_fields) structure.terms.push_back(Term::Field);
+  if (graph.edge_count() > 0) structure.terms.push_back(Term::Pair);
+  if (graph.all_pairs()) structure.terms.push_back(Term::AllPairs);
   return structure;
 }
 
 bool is_invariant(const FactorGraph& graph, Symmetry symmetry) {
-  return group_is_invariant(graph, graph.structure(), symmetry);
+  return group_is_invariant(graph, graph.structure(), symmetry, graph.structure().has_fields);
+}
+
+Labels state_orbits(const FactorGraph& graph, std::span<const Variable> variables) {
+  return orbits_among(graph, graph.structure().coupling_symmetry, variables);
 }
 
 Components find_components(const FactorGraph& graph) {

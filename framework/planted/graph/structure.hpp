@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "planted/graph/types.hpp"
@@ -9,8 +10,12 @@ namespace planted {
 
 class FactorGraph;
 
+/// The kinds of term that an energy can have.
+enum class Term : std::uint8_t { Field, Pair, AllPairs };
+
 /// What is special about a graph. It is worked out once, and picks the kernel.
 struct Structure {
+  std::vector<Term> terms;          ///< the kinds that it has
   bool same_states = false;         ///< all variables have equally many states
   bool binary = false;              ///< all have two
   bool complete = false;            ///< the couplings are a dense matrix
@@ -26,12 +31,19 @@ struct Structure {
 
   /// The largest of the known groups that leaves the energy unchanged.
   Symmetry symmetry = Symmetry::None;
+  /// The same for the couplings and the all-pairs term alone.
+  Symmetry coupling_symmetry = Symmetry::None;
+  Labels orbits;  ///< `state_orbits` of all variables
 };
 
 Structure find_structure(const FactorGraph& graph);
 
 /// Whether every relabelling in the group leaves every term of the energy unchanged.
 bool is_invariant(const FactorGraph& graph, Symmetry symmetry);
+
+/// For each state, the first one to which the couplings' symmetry can send it without changing the
+/// fields on these variables.
+Labels state_orbits(const FactorGraph& graph, std::span<const Variable> variables);
 
 /// Connected components of the couplings; the all-pairs term is not counted as a connection.
 struct Components {

@@ -9,7 +9,7 @@
 namespace planted {
 namespace {
 
-std::unique_ptr<Sampler> started(const RunContext& run, int first_chain, int chains) {
+std::unique_ptr<Sampler> started(const SharedRun& run, int first_chain, int chains) {
   auto sampler = run.kernel.start(chains, Rng(run.options.seed, Stream::Chains).split(first_chain));
   for (int chain = 0; chain < chains; ++chain) {
     run.options.monitor.throw_if_stopped();
@@ -20,7 +20,7 @@ std::unique_ptr<Sampler> started(const RunContext& run, int first_chain, int cha
 
 }  // namespace
 
-Batch::Batch(RunContext& run, int first_chain, int chains)
+Batch::Batch(SharedRun& run, int first_chain, int chains)
     : run_(run),
       first_chain_(first_chain),
       sampler_(started(run, first_chain, chains)),
@@ -56,7 +56,13 @@ void Batch::repair_chains() {
   repair(graph, *sampler_, chains(), updates_, rng_, run_.options.monitor);
 }
 
-void Batch::begin_keeping(std::span<const std::size_t> sites) {
+void Batch::begin_keeping(std::span<const std::size_t> sites, std::uint64_t length) {
+  // Counting a record costs up to a third of a sweep, so a run of fixed length counts fewer. A few
+  // dozen still show a chain that is stuck.
+  const std::uint64_t records = length / run_.schedule.stride;
+  const std::uint64_t spacing =
+      run_.schedule.cap ? 1 + (records / 250) : std::max<std::uint64_t>(8, records / 128);
+  chain_counts_.emplace(sampler_->states(), chains(), run_.problem.graph.max_states(), spacing);
   sampler_->begin_keeping();
   fixed_.reset();
   watch_.emplace(chains(), chain_count(run_.options), sites, aligner_->reference());
@@ -118,6 +124,7 @@ void Batch::look(bool tallied) {
   if (!watch_ || violated_) return;
   if (fixed_) fixed_->align(block);
   watch_->add(block, energies_, fixed_aligner(), *aligner_);
+  chain_counts_->add(block, *aligner_);
 }
 
 }  // namespace planted

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "planted/inference/chain_counts.hpp"
 #include "planted/inference/relaxation.hpp"
 #include "planted/inference/schedule.hpp"
 #include "planted/inference/watch.hpp"
@@ -12,9 +13,9 @@
 namespace planted {
 
 /// What the batches of a run share.
-struct RunContext {
+struct SharedRun {
   const Problem& problem;
-  const Options& options;
+  const Run& options;
   const Kernel& kernel;
   Schedule schedule;
 
@@ -26,13 +27,15 @@ struct RunContext {
 /// A sampler and the statistics of its chains. It runs on one thread, for a window at a time.
 class Batch {
  public:
-  Batch(RunContext& run, int first_chain, int chains);
+  Batch(SharedRun& run, int first_chain, int chains);
 
   [[nodiscard]] int chains() const { return static_cast<int>(energies_.size()); }
   [[nodiscard]] std::uint64_t updates() const { return updates_; }
   [[nodiscard]] Sampler& sampler() const { return *sampler_; }
   [[nodiscard]] Tally& tally() { return tally_; }
   [[nodiscard]] const Watch& watch() const { return *watch_; }
+  [[nodiscard]] bool is_keeping() const { return watch_.has_value(); }
+  [[nodiscard]] const ChainCounts& chain_counts() const { return *chain_counts_; }
   [[nodiscard]] const Relaxation& relaxation() const { return relaxation_; }
   [[nodiscard]] Aligner& fixed_aligner() { return fixed_ ? *fixed_ : *aligner_; }
 
@@ -52,7 +55,8 @@ class Batch {
   void repair_chains();
 
   /// Forgets what was kept, and watches these sites and the current reference from now on.
-  void begin_keeping(std::span<const std::size_t> sites);
+  /// `length` updates are to be kept at first.
+  void begin_keeping(std::span<const std::size_t> sites, std::uint64_t length);
 
   /// Advances by `length` updates. Until keeping begins, it tallies only enough for a reference.
   void run(std::uint64_t length);
@@ -61,7 +65,7 @@ class Batch {
   void advance_to(std::uint64_t updates);
   void look(bool tallied);
 
-  RunContext& run_;
+  SharedRun& run_;
   int first_chain_;
   std::unique_ptr<Sampler> sampler_;
   std::vector<double> energies_;
@@ -74,6 +78,7 @@ class Batch {
   std::optional<Aligner> aligner_;
   std::optional<Aligner> fixed_;  ///< the one from when keeping began, once it has been replaced
   std::optional<Watch> watch_;
+  std::optional<ChainCounts> chain_counts_;
   std::uint64_t kept_from_ = 0;
   std::optional<std::uint64_t> accepted_before_;
   bool violated_ = false;

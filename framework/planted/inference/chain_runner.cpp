@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "planted/core/parallel.hpp"
+#include "planted/core/statistics.hpp"
 #include "planted/graph/energy.hpp"
 #include "planted/inference/symmetrize.hpp"
 #include "planted/inference/traps.hpp"
@@ -26,13 +27,13 @@ Labels random_state(const FactorGraph& graph, Rng& rng) {
   return state;
 }
 
-std::vector<std::unique_ptr<Batch>> start_batches(RunContext& run) {
+std::vector<std::unique_ptr<Batch>> start_batches(SharedRun& run) {
   const FactorGraph& graph = run.problem.graph;
   const int chains = chain_count(run.options);
   if (chains < 1) throw InputError("there must be at least one chain");
   const int size = run.kernel.batch_size();
   std::vector<std::unique_ptr<Batch>> batches(ceil_div(chains, size));
-  const double per_batch = graph.size() * ((4.0 * graph.max_states()) + size);
+  const double per_batch = graph.size() * (4.0 + std::min(size, chains)) * graph.max_states();
   require_memory((per_batch * batches.size()) + (2e4 * chains), fmt::format("{} chains", chains));
 
   const Schedule& schedule = run.schedule;
@@ -52,7 +53,7 @@ std::vector<std::unique_ptr<Batch>> start_batches(RunContext& run) {
 // reference frozen from the samples before it, never from its own and never from the truth.
 class ChainRun {
  public:
-  ChainRun(const Problem& problem, const Options& options, const Kernel& kernel)
+  ChainRun(const Problem& problem, const Run& options, const Kernel& kernel)
       : run_{problem, options, kernel, make_schedule(problem.graph, options, kernel)},
         batches_(start_batches(run_)),
         counts_(problem, batches_[0]->sampler().states()) {
@@ -67,19 +68,15 @@ class ChainRun {
   Result run() {
     const Schedule& schedule = run_.schedule;
     plan(schedule.burn_in + schedule.kept);
-    burn_in();
     try {
+      burn_in();
       keep(schedule.kept);
       return finish(keep_until_trusted());
-    } catch (const Interrupted&) {
-      if (!run_.options.partial_on_stop) throw;
+    } catch (const Interrupted& stop) {
+      if (!run_.options.wants_partial(stop)) throw;
       pool();
-      if (counts_.empty()) throw;
-      Result result = averages();
-      result.converged = false;
-      result.interrupted = true;
-      result.advice = "interrupted, so this is the average of the samples so far";
-      return result;
+      if (!stop.out_of_time && (counts_.empty() || !batches_[0]->is_keeping())) throw;
+      return so_far(stop);
     }
   }
 
@@ -94,6 +91,16 @@ class ChainRun {
 
   void pool() {
     for (const auto& batch : batches_) counts_.take(batch->tally());
+  }
+
+  /// Where time may run out, the longest average so far is kept for that case.
+  void discard_counts() {
+    if (run_.options.monitor.deadline && !counts_.empty() &&
+        counts_.samples() >= discarded_samples_) {
+      discarded_ = counts_.marginals();
+      discarded_samples_ = counts_.samples();
+    }
+    counts_.clear();
   }
 
   void advance(std::uint64_t length) {
@@ -120,23 +127,27 @@ class ChainRun {
   /// A given start may be the truth. A reference that descends from it keeps some of it for ever,
   /// and would make an overlap out of noise, so it has to be seeded again from a later state.
   [[nodiscard]] bool must_forget_start() const {
-    return !run_.options.starts.empty() && !Group(run_.problem).is_trivial();
+    return run_.options.caller_gave_starts && !Group(run_.problem).is_trivial();
   }
 
   void seed_reference() {
-    counts_.clear();
+    discard_counts();
     batches_[0]->tally_first_chain();
     pool();
   }
 
   void refine_reference(std::uint64_t total) {
     const std::uint64_t from = now();
-    for (const std::uint64_t end : {total / 16, total / 4, total / 2, total / 4 * 3, total}) {
+    std::vector<std::uint64_t> ends{total / 16, total / 4, total / 2, total / 4 * 3, total};
+    // Time may run out long before the first of those.
+    while (run_.options.monitor.deadline && ends[0] > 16 * run_.schedule.sweep)
+      ends.insert(ends.begin(), ends[0] / 2);
+    for (const std::uint64_t end : ends) {
       const std::uint64_t length =
           from + (end == total ? end : run_.schedule.whole_strides(end)) - now();
       if (length == 0) continue;
       renew_reference();
-      counts_.clear();
+      discard_counts();
       if (end == total) repair_chains();
       advance(length);
     }
@@ -151,14 +162,14 @@ class ChainRun {
       seed_reference();
     }
     refine_reference(total - now());
-    begin_keeping();
+    begin_keeping(run_.schedule.kept);
   }
 
-  void begin_keeping() {
+  void begin_keeping(std::uint64_t length) {
     renew_reference();
-    counts_.clear();
+    discard_counts();
     kept_from_ = now();
-    for (const auto& batch : batches_) batch->begin_keeping(watched_positions_);
+    for (const auto& batch : batches_) batch->begin_keeping(watched_positions_, length);
   }
 
   void keep(std::uint64_t length) {
@@ -182,14 +193,42 @@ class ChainRun {
 
   Verdict examine() {
     Verdict verdict = judge(batches_, watched_variables_, run_.schedule);
-    if (verdict.complaint.empty())
-      verdict.complaint = run_.kernel.objection(samplers_).value_or("");
-    if (verdict.complaint.empty()) {
-      verdict.complaint =
-          complaint_about_traps(run_.problem, batches_, watched_variables_, verdict.summary);
-      verdict.settled &= verdict.complaint.empty();
+    std::string& complaint = verdict.complaint;
+    if (complaint.empty()) complaint = run_.kernel.objection(samplers_).value_or("");
+    if (complaint.empty() && remembers_start(verdict.summary)) {
+      complaint = "the burn-in is too short for the chains to forget their given start";
+      verdict.settled = false;
     }
+    if (verdict.violated || !(complaint.empty() || run_.options.variable_errors)) return verdict;
+
+    std::vector<float> errors = compare_chains(batches_, run_.problem.graph, counts_, verdict);
+    if (run_.options.variable_errors) verdict.summary.errors = std::move(errors);
+    if (!verdict.summary.agree_everywhere) return verdict;
+    std::string trap = complaint_about_blocks(run_, batches_, blocks(),
+                                              blocks().empty() ? Marginals() : counts_.marginals());
+    verdict.summary.agree_everywhere = trap.empty();
+    // A caller that asks for the errors compares the chains with one mode, and counts the others.
+    if (trap.empty() && !run_.options.variable_errors)
+      trap = complaint_about_images(run_.problem, batches_);
+    verdict.settled &= trap.empty();
+    if (complaint.empty()) complaint = trap;
     return verdict;
+  }
+
+  /// Five integrated times are ten relaxation times. The reference is seeded anew after half of
+  /// them, and keeps e^−5 of the start.
+  [[nodiscard]] bool remembers_start(const ChainSummary& summary) const {
+    return must_forget_start() && is_aligned(run_.problem) &&
+           run_.schedule.in_sweeps(kept_from_) < 5 * summary.autocorrelation_time.value_or(0);
+  }
+
+  /// A drawn instance has no tighter blocks than chance gives it, and exact draws need no check.
+  const std::vector<TightBlock>& blocks() {
+    if (!blocks_) {
+      const bool wanted = run_.problem.origin != Origin::Drawn && run_.options.registry != nullptr;
+      blocks_ = wanted ? tight_blocks(run_.problem.graph, run_.options) : std::vector<TightBlock>();
+    }
+    return *blocks_;
   }
 
   // Lengthens a run that is not good enough yet, unless that is hopeless or not allowed.
@@ -212,40 +251,64 @@ class ChainRun {
         refine_reference(schedule.whole_strides(length / 8));
       }
       repair_chains();
-      begin_keeping();
+      begin_keeping(end - now());
     }
     keep(end - now());
     return true;
   }
 
   Result averages() {
+    if (counts_.empty()) {
+      batches_[0]->tally_first_chain();
+      pool();
+    }
     Result result{.marginals = counts_.marginals(), .kernel = run_.kernel.name()};
     for (const auto& batch : batches_) {
       result.updates += batch->updates() * batch->chains() * run_.kernel.replicas();
     }
-    symmetrize(run_.problem, result);
+    ChainSummary& summary = result.chains.emplace();
+    summary.chains = chain_count(run_.options);
+    const std::uint64_t burn_in = batches_[0]->is_keeping() ? kept_from_ : now();
+    summary.burn_in = run_.schedule.in_sweeps(static_cast<double>(burn_in));
+    summary.sweeps = run_.schedule.in_sweeps(static_cast<double>(now() - burn_in));
+    return result;
+  }
+
+  Result so_far(const Interrupted& stop) {
+    const bool earlier = discarded_samples_ > counts_.samples();
+    Result result = averages();
+    if (earlier) result.marginals = std::move(discarded_);
+    Moments energies;
+    for (const auto& batch : batches_) {
+      for (int chain = 0; batch->is_keeping() && !batch->violated() && chain < batch->chains();
+           ++chain) {
+        const Series& series = batch->watch().series(Watch::energy, chain);
+        if (series.records() > 0) energies.add(series.mean());
+      }
+    }
+    if (energies.count() > 0 && !run_.problem.graph.structure().infinite_couplings)
+      result.energy = energies.mean();
+    result.end_early(stop, "the average of the samples so far");
     return result;
   }
 
   Result finish(Verdict verdict) {
     const bool no_valid_sample = counts_.empty();
-    if (no_valid_sample) {
-      batches_[0]->tally_first_chain();
-      pool();
-    }
     Result result = averages();
     if (no_valid_sample) result.notes.emplace_back("no sample was valid; this is the last state");
+    verdict.summary.burn_in = result.chains->burn_in;
+    verdict.summary.sweeps = result.chains->sweeps;
     ChainSummary& summary = result.chains.emplace(std::move(verdict.summary));
-    summary.burn_in = run_.schedule.in_sweeps(static_cast<double>(kept_from_));
-    summary.sweeps = run_.schedule.in_sweeps(static_cast<double>(now() - kept_from_));
+    result.marginal_error = verdict.marginal_error;
     if (!verdict.violated && !run_.problem.graph.structure().infinite_couplings) {
       result.energy = summary.watched[Watch::energy].mean;
       result.energy_error = summary.watched[Watch::energy].error;
     }
     if (verdict.settled) summary.thermalization = thermalization_of(batches_);
-    result.fixed_length = !run_.schedule.cap;
-    result.converged = verdict.complaint.empty();
-    if (!result.converged) result.advice = verdict.complaint + "; " + remedy(verdict);
+    if (!verdict.complaint.empty()) {
+      result.give_up(verdict.complaint + "; " + remedy(verdict));
+      if (!run_.schedule.cap) result.termination = Termination::FixedLength;
+    }
     run_.kernel.report(samplers_, result);
     return result;
   }
@@ -255,15 +318,18 @@ class ChainRun {
     std::string longer = run_.schedule.cap ? "raise max-updates" : "run for longer";
     if (verdict.settled) return longer;
     return longer + (run_.kernel.replicas() > 1 ? ", or try the method exact"
-                                                : ", or try the method tempering or exact");
+                                                : ", or try the method auto or tempering");
   }
 
-  RunContext run_;
+  SharedRun run_;
   std::vector<std::unique_ptr<Batch>> batches_;
   std::vector<Sampler*> samplers_;
   PooledCounts counts_;
   std::vector<std::size_t> watched_positions_;
   std::vector<Variable> watched_variables_;
+  std::optional<std::vector<TightBlock>> blocks_;
+  Marginals discarded_;
+  double discarded_samples_ = 0;
   std::uint64_t reference_time_ = 0;
   std::uint64_t kept_from_ = 0;
 };
@@ -284,17 +350,17 @@ Labels start_state(const FactorGraph& graph, const Options& options, int chain) 
   return state;
 }
 
-Result run_chains(const Problem& problem, const Options& options, const Kernel& kernel) {
-  return ChainRun(problem, options, kernel).run();
+Result run_chains(const Problem& problem, const Run& run, const Kernel& kernel) {
+  return ChainRun(problem, run, kernel).run();
 }
 
-std::function<Result(const Problem&, const Options&)> sample_with(KernelFactory make_kernel) {
-  return [make_kernel = std::move(make_kernel)](const Problem& problem, const Options& options) {
+std::function<Result(const Problem&, const Run&)> sample_with(KernelFactory make_kernel) {
+  return [make_kernel = std::move(make_kernel)](const Problem& problem, const Run& options) {
     // On a large graph the components take a while too, and a second thread can find them.
     std::unique_ptr<Kernel> kernel;
     parallel_for(problem.graph.size() < 10'000 ? 1 : 2, [&](std::size_t job) {
       if (job == 0) kernel = make_kernel(problem, options);
-      if (job == 1) components_are_independent(problem);
+      if (job == 1) undetermined_components(problem);
     });
     return run_chains(problem, options, *kernel);
   };

@@ -8,8 +8,13 @@
 
 namespace planted {
 
-inline int chain_count(const Options& options) {
-  return options.chains.value_or(options.usual_chains);
+inline int chain_count(const Options& options) { return options.chains.value_or(default_chains); }
+
+/// The same, but a run of open length on a tiny graph gets more. Such a graph can hide a valley
+/// that eight random starts all miss, and more are cheap.
+inline int chain_count(const Options& options, const FactorGraph& graph) {
+  const bool unlimited = !options.sweeps && !options.steps && !options.max_updates;
+  return options.chains.value_or(graph.size() <= 64 && unlimited ? 32 : default_chains);
 }
 
 /// Whether the run is counted in single updates, so that it wants Kernel::single_steps.
@@ -19,11 +24,11 @@ inline bool counts_steps(const Options& options) { return options.steps || optio
 Labels start_state(const FactorGraph& graph, const Options& options, int chain);
 
 /// Runs chains in parallel, aligns and averages their samples, and judges their convergence.
-Result run_chains(const Problem& problem, const Options& options, const Kernel& kernel);
+Result run_chains(const Problem& problem, const Run& run, const Kernel& kernel);
 
-using KernelFactory = std::function<std::unique_ptr<Kernel>(const Problem&, const Options&)>;
+using KernelFactory = std::function<std::unique_ptr<Kernel>(const Problem&, const Run&)>;
 
 /// A Method::run that makes a kernel and runs its chains.
-std::function<Result(const Problem&, const Options&)> sample_with(KernelFactory make_kernel);
+std::function<Result(const Problem&, const Run&)> sample_with(KernelFactory make_kernel);
 
 }  // namespace planted

@@ -12,6 +12,12 @@ namespace planted {
 
 static_assert(std::endian::native == std::endian::little, "packed words are read as bytes");
 
+/// The low `lanes` bits, over and over.
+constexpr std::uint64_t repeated_lanes(std::uint64_t bits, int lanes) {
+  for (int width = lanes; width < 64; width *= 2) bits |= bits << width;
+  return bits;
+}
+
 /// How a StateBlock of one bit an entry looks byte by byte. With one lane, a byte holds eight
 /// positions, whose weights and counters go in eight planes. Otherwise it holds eight chains of
 /// one position, which share a weight and a counter.

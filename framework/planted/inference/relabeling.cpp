@@ -81,6 +81,28 @@ void permute_among(std::span<const State> movable, std::size_t q, std::span<cons
 
 }  // namespace
 
+Group::Group(const Problem& problem) : symmetry(effective_symmetry(problem)) {
+  const Structure& structure = problem.graph.structure();
+  if (!is_trivial() || structure.coupling_symmetry != Symmetry::Permutation) return;
+  only.resize(structure.orbits.size());
+  for (std::size_t a = 0; a < only.size(); ++a) only[structure.orbits[a]].push_back(a);
+  std::erase_if(only, [](const Labels& set) { return set.size() < 2; });
+  if (!only.empty()) symmetry = Symmetry::Permutation;
+}
+
+bool is_aligned(const Problem& problem) {
+  return problem.intact_symmetry() != Symmetry::None ||
+         (problem.symmetry == Symmetry::Permutation && !Group(problem).is_trivial());
+}
+
+Marginals renamed(const Marginals& marginals, const Relabeling& names) {
+  Marginals moved(marginals.size(), marginals.states());
+  for (std::size_t i = 0; i < moved.size(); ++i) {
+    for (std::size_t a = 0; a < names.size(); ++a) moved[i][names[a]] = marginals[i][a];
+  }
+  return moved;
+}
+
 double best_relabeling(const Group& group, int states, std::span<const double> gain,
                        Relabeling& relabeling) {
   const auto q = static_cast<std::size_t>(states);
@@ -111,11 +133,8 @@ double best_relabeling(const Group& group, int states, std::span<const double> g
       }
       break;
     case Symmetry::Permutation:
-      if (!group.only.empty()) {
-        permute_among(group.only, q, gain, relabeling);
-      } else {
-        assign(q, gain, relabeling);
-      }
+      for (const Labels& set : group.only) permute_among(set, q, gain, relabeling);
+      if (group.only.empty()) assign(q, gain, relabeling);
       best = total(current);
       break;
   }
@@ -129,8 +148,11 @@ Relabeling matching_states(const Group& group, const Marginals& one, const Margi
   if (group.is_trivial()) return relabeling;
   std::vector<double> gain(states * states);
   for (std::size_t i = 0; i < one.size(); ++i) {
-    for (std::size_t k = 0; k < gain.size(); ++k)
-      gain[k] += one[i][k / states] * other[i][k % states];
+    const std::span<const double> row = other[i];
+    for (std::size_t a = 0; a < states; ++a) {
+      const double share = one[i][a];
+      for (std::size_t b = 0; b < states; ++b) gain[(a * states) + b] += share * row[b];
+    }
   }
   best_relabeling(group, one.states(), gain, relabeling);
   return relabeling;

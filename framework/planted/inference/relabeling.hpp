@@ -11,21 +11,22 @@ namespace planted {
 /// State a becomes relabeling[a].
 using Relabeling = std::vector<State>;
 
-/// The relabellings to choose from: a whole symmetry, or the permutations of some states.
+/// The relabellings to choose from: a whole symmetry, or the permutations within some sets of
+/// states.
 struct Group {
   Group(Symmetry whole) : symmetry(whole) {}
-
-  /// All that scores and alignment must be blind to.
-  explicit Group(const Problem& problem)
-      : symmetry(problem.interchangeable.empty() ? effective_symmetry(problem)
-                                                 : Symmetry::Permutation),
-        only(problem.interchangeable) {}
+  /// All that scores and alignment must be blind to: what evidence and fields leave of the
+  /// symmetry.
+  explicit Group(const Problem& problem);
 
   [[nodiscard]] bool is_trivial() const { return symmetry == Symmetry::None; }
 
   Symmetry symmetry;
-  std::vector<State> only;  ///< unless empty, no other state moves
+  std::vector<Labels> only;  ///< unless empty, a state moves only within its set, if it has one
 };
+
+/// Whether the problem's marginals are given up to its Group, instead of averaged over it.
+bool is_aligned(const Problem& problem);
 
 /// Finds the member of the group that maximises Σ_a gain[a × states + relabeling[a]], and returns
 /// that sum. It costs O(states³) at most.
@@ -34,5 +35,13 @@ double best_relabeling(const Group& group, int states, std::span<const double> g
 
 /// For each state of `one`, the state of `other` that plays the same part.
 Relabeling matching_states(const Group& group, const Marginals& one, const Marginals& other);
+
+/// With the probability of each state a moved to names[a].
+Marginals renamed(const Marginals& marginals, const Relabeling& names);
+
+/// `other`, renamed to be most like `one`.
+inline Marginals matched(const Group& group, const Marginals& one, const Marginals& other) {
+  return renamed(other, matching_states(group, other, one));
+}
 
 }  // namespace planted

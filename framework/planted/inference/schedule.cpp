@@ -31,7 +31,7 @@ double default_cap(const FactorGraph& graph, const Kernel& kernel, double effort
   double cost = std::max(1.0, degree / (graph.structure().complete ? 32 : 4));
   if (!graph.structure().binary || graph.all_pairs()) cost *= 3 * graph.max_states();
   cost *= kernel.update_cost() * static_cast<double>(kernel.replicas());
-  constexpr double budget = 2e10 / default_chains;
+  constexpr double budget = sampler_budget / default_chains;
   // On a small graph a sweep's fixed costs matter most, and several replicas share them.
   const double most_sweeps = 1e6 / std::max(1.0, static_cast<double>(kernel.replicas()) / 8);
   const double fewest = 2 * first_sweeps * n;
@@ -40,7 +40,7 @@ double default_cap(const FactorGraph& graph, const Kernel& kernel, double effort
 
 }  // namespace
 
-Schedule make_schedule(const FactorGraph& graph, const Options& options, const Kernel& kernel) {
+Schedule make_schedule(const FactorGraph& graph, const Run& options, const Kernel& kernel) {
   const std::uint64_t n = graph.size();
   const auto kept = in_updates(options.sweeps, options.steps, n, "sweeps or steps");
   const auto burn_in =

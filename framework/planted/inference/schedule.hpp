@@ -9,6 +9,9 @@
 
 namespace planted {
 
+/// What a sampler spends before it gives up, in updates of a sparse graph's vector kernel.
+inline constexpr double sampler_budget = 2e10;
+
 /// The lengths of a run, in updates per chain.
 struct Schedule {
   std::uint64_t sweep = 1;
@@ -26,6 +29,6 @@ struct Schedule {
 };
 
 /// Throws InputError for options that contradict each other.
-Schedule make_schedule(const FactorGraph& graph, const Options& options, const Kernel& kernel);
+Schedule make_schedule(const FactorGraph& graph, const Run& options, const Kernel& kernel);
 
 }  // namespace planted

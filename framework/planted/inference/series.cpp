@@ -58,6 +58,7 @@ Diagnostic diagnose_series(std::span<const Series* const> chains,
   }
   Diagnostic diagnostic = method(blocks);
   diagnostic.mean = means.mean();
+  diagnostic.deviation = std::sqrt(record_variances.mean() + means.variance());
   if (chains[0]->block_size() == 1 || !diagnostic.ess) return diagnostic;
 
   // Blocks and records have the same mean and error, so their effective sizes, and the excess of

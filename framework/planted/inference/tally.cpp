@@ -12,12 +12,6 @@
 namespace planted {
 namespace {
 
-// The low `lanes` bits, over and over.
-std::uint64_t repeated(std::uint64_t bits, int lanes) {
-  for (int width = lanes; width < 64; width *= 2) bits |= bits << width;
-  return bits;
-}
-
 template <std::size_t Width>
 void add_byte_groups(const std::uint8_t* bytes, std::span<std::uint32_t> counts,
                      std::size_t stride) {
@@ -44,8 +38,8 @@ void Tally::add(const StateBlock& block, const Aligner& aligner, std::uint64_t c
   if (plane_) {
     add_planes(block, aligner, counted);
   } else if (block.bits == 1) {
-    add_set_bits(packed_.view(block), repeated(aligner.flipped(), block.lanes),
-                 repeated(counted, block.lanes), packed_.plane, recent_.data());
+    add_set_bits(packed_.view(block), repeated_lanes(aligner.flipped(), block.lanes),
+                 repeated_lanes(counted, block.lanes), packed_.plane, recent_.data());
   } else {
     return block.bits == 8 ? add_labels<std::uint8_t>(block, aligner, counted)
                            : add_labels<State>(block, aligner, counted);
@@ -76,8 +70,8 @@ void Tally::add_planes(const StateBlock& block, const Aligner& aligner, std::uin
       const Relabeling& relabeling = aligner.relabeling(chain);
       wanted[chain] = std::ranges::find(relabeling, state) - relabeling.begin();
     }
-    add_set_bits(plane_->select(block, wanted), 0, repeated(counted, block.lanes), packed_.plane,
-                 &recent_[(state - 1) * packed_.cells()]);
+    add_set_bits(plane_->select(block, wanted), 0, repeated_lanes(counted, block.lanes),
+                 packed_.plane, &recent_[(state - 1) * packed_.cells()]);
   }
 }
 
@@ -107,13 +101,13 @@ PooledCounts::PooledCounts(const Problem& problem, const StateBlock& layout)
     : problem_(problem),
       layout_(layout),
       counts_(layout.positions * (problem.graph.max_states() - 1)) {
-  const bool only_largest = components_are_independent(problem) && problem.graph.edge_count() > 0;
-  const Components* components = only_largest ? &problem.graph.components() : nullptr;
+  const std::vector<bool> undetermined =
+      problem.graph.edge_count() > 0 ? undetermined_components(problem) : std::vector<bool>();
+  const Components* components = undetermined.empty() ? nullptr : &problem.graph.components();
   informs_.resize(layout.positions);
   for (std::size_t position = 0; position < layout.positions; ++position) {
     const Variable i = layout.variable(position);
-    informs_[position] =
-        i != no_variable && (!only_largest || components->of[i] == components->largest);
+    informs_[position] = i != no_variable && (!components || !undetermined[components->of[i]]);
   }
 }
 

@@ -51,6 +51,7 @@ class PooledCounts {
   void take(Tally& tally) { samples_ += static_cast<double>(tally.drain(counts_)); }
   void clear();
   [[nodiscard]] bool empty() const { return samples_ == 0; }
+  [[nodiscard]] double samples() const { return samples_; }
 
   /// Whether the label there is tied to the others, and so can tell how to align a sample.
   [[nodiscard]] bool informs(std::size_t position) const { return informs_[position] != 0; }

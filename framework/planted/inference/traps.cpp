@@ -2,119 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "planted/core/statistics.hpp"
+#include "planted/graph/builder.hpp"
 #include "planted/graph/energy.hpp"
+#include "planted/inference/run_method.hpp"
+#include "planted/inference/symmetrize.hpp"
 
 namespace planted {
 namespace {
 
-/// In log weight: a loss on one edge that single updates hardly ever pay, and a loss in all that
-/// a run of a few hundred effective samples should have seen.
-constexpr double tight = 6;
-constexpr double affordable = 3;
-
-constexpr std::size_t largest_group = 256;
+/// A state with this probability should have been seen a dozen times in a converged run.
+constexpr double noticeable = 0.03;
 constexpr int most_alternatives = 8;
-
-/// Changes to some variables of a state, which is left as it is.
-class GroupMove {
- public:
-  GroupMove(const FactorGraph& graph, const Labels& state) : graph_(graph), state_(state) {}
-
-  /// Sets variable i, then each neighbour across a tight bond to what that bond likes best.
-  /// Returns false if the group grows too large.
-  bool grow(Variable i, State next) {
-    changed_ = {{i, next}};
-    for (std::vector<Variable> open{i}; !open.empty() && changed_.size() <= largest_group;) {
-      const Variable from = open.back();
-      open.pop_back();
-      graph_.for_each_neighbor(from, [&](const Edge& edge) {
-        if (gain(edge) > -tight || changed_.contains(edge.to)) return;
-        changed_[edge.to] = favourite(edge);
-        open.push_back(edge.to);
-      });
-    }
-    return changed_.size() > 1 && changed_.size() <= largest_group;
-  }
-
-  [[nodiscard]] Labels outcome() const {
-    Labels state = state_;
-    for (const auto& [i, next] : changed_) state[i] = next;
-    return state;
-  }
-
-  /// Leaves out the all-pairs term, to which a small group matters little.
-  [[nodiscard]] double log_ratio() const {
-    double total = 0;
-    for (const auto& [i, next] : changed_) {
-      total += graph_.field(i, next) - graph_.field(i, state_[i]);
-      graph_.for_each_neighbor(i, [&](const Edge& edge) {
-        if (edge.to > edge.from || !changed_.contains(edge.to)) total += gain(edge);
-      });
-    }
-    return total;
-  }
-
- private:
-  [[nodiscard]] State at(Variable i) const {
-    const auto found = changed_.find(i);
-    return found == changed_.end() ? state_[i] : found->second;
-  }
-
-  [[nodiscard]] double gain(const Edge& edge) const {
-    return edge.log_weight(at(edge.from), at(edge.to)) -
-           edge.log_weight(state_[edge.from], state_[edge.to]);
-  }
-
-  [[nodiscard]] State favourite(const Edge& edge) const {
-    const auto fit = [&, from = at(edge.from)](int state) {
-      return edge.log_weight(from, state) + graph_.field(edge.to, state);
-    };
-    State best = state_[edge.to];
-    for (int state = 0; state < graph_.states(edge.to); ++state) {
-      if (fit(state) > fit(best)) best = static_cast<State>(state);
-    }
-    return best;
-  }
-
-  const FactorGraph& graph_;
-  const Labels& state_;
-  std::map<Variable, State> changed_;
-};
-
-/// The state of variable i, once the whole has been aligned as the chains' samples are.
-State aligned_state(const Problem& problem, Batch& batch, const Labels& state, Variable i) {
-  const Group group(problem);
-  if (group.is_trivial()) return state[i];
-  const StateBlock layout = batch.sampler().states();
-  const Reference& reference = batch.fixed_aligner().reference();
-  const std::size_t q = problem.graph.max_states();
-  std::vector<double> gain(q * q);
-  for (std::size_t position = 0; position < layout.positions; ++position) {
-    if (const int weight = reference.weights[position]; weight > 0)
-      gain[(state[layout.variable(position)] * q) + reference.labels[position]] += weight;
-  }
-  Relabeling relabeling;
-  best_relabeling(group, static_cast<int>(q), gain, relabeling);
-  return relabeling[state[i]];
-}
-
-/// A move that alignment undoes is a mere relabelling, and does not count.
-bool is_trapped(const Problem& problem, Batch& batch, const Labels& state, Variable i) {
-  const FactorGraph& graph = problem.graph;
-  GroupMove move(graph, state);
-  for (int shift = 1; shift < std::min(graph.states(i), 1 + most_alternatives); ++shift) {
-    const auto next = static_cast<State>((state[i] + shift) % graph.states(i));
-    if (move.grow(i, next) && move.log_ratio() > -affordable &&
-        aligned_state(problem, batch, move.outcome(), i) !=
-            aligned_state(problem, batch, state, i)) {
-      return true;
-    }
-  }
-  return false;
-}
 
 /// The states that exchanging two labels everywhere leads to, and that no chain has come near.
 class MirrorImages {
@@ -185,40 +85,89 @@ class MirrorImages {
   double reach_ = 0;
 };
 
-/// Weak fields or a few revealed labels leave an ordered system a valley for each naming of its
-/// states, and all chains can fall into one. Renaming their states gives the weight of the others.
-bool misses_mirror_image(const Problem& problem, Batches batches) {
-  if (!Group(problem).is_trivial() || problem.graph.structure().infinite_couplings) return false;
+/// Whether no term joins the block to any other variable.
+bool stands_alone(const FactorGraph& graph, std::span<const Variable> block) {
+  bool alone = !graph.all_pairs() || block.size() == graph.size();
+  for (const Variable i : block) {
+    graph.for_each_neighbor(
+        i, [&](const Edge& edge) { alone &= std::ranges::binary_search(block, edge.to); });
+  }
+  return alone;
+}
+
+/// The current states of the first few chains, aligned as their samples are.
+std::vector<Labels> aligned_states(const FactorGraph& graph, Batches batches) {
+  std::vector<Labels> states;
+  for (const auto& batch : batches) {
+    const StateBlock block = batch->sampler().states();
+    Aligner& aligner = batch->fixed_aligner();
+    aligner.align(block);
+    for (int chain = 0; chain < batch->chains() && states.size() < default_chains; ++chain) {
+      Labels& state = states.emplace_back(graph.size());
+      block.read(chain, state);
+      for (State& label : state) {
+        label = block.bits == 1 ? label ^ ((aligner.flipped() >> chain) & 1)
+                                : aligner.relabeling(chain)[label];
+      }
+    }
+    if (states.size() == default_chains) break;
+  }
+  return states;
+}
+
+}  // namespace
+
+// Weak fields or a few revealed labels leave an ordered system a valley for each naming of its
+// states, and all chains can fall into one. Renaming their states gives the weight of the others.
+std::string complaint_about_images(const Problem& problem, Batches batches) {
+  if (!Group(problem).is_trivial() || problem.graph.structure().infinite_couplings) return "";
   constexpr double hopeless = 1e-12;
   const MirrorImages images(problem.graph, batches);
   Moments weight;
   for (int chain = 0; chain < std::min(batches[0]->chains(), 4); ++chain) {
     weight.add(images.weight(chain));
-    if (weight.mean() < hopeless) return false;
+    if (weight.mean() < hopeless) return "";
   }
-  return weight.mean() > std::exp(-affordable);
+  if (weight.mean() < noticeable) return "";
+  return "no chain reached the states with two labels exchanged, which are likely too";
 }
 
-}  // namespace
+std::string complaint_about_blocks(const SharedRun& run, Batches batches,
+                                   std::span<const TightBlock> blocks, const Marginals& marginals) {
+  if (blocks.empty()) return "";
+  const FactorGraph& graph = run.problem.graph;
+  const std::vector<Labels> states = aligned_states(graph, batches);
+  std::vector<std::vector<double>> totals;
+  totals.reserve(states.size());
+  for (const Labels& state : states) totals.push_back(state_totals(graph, state));
+  const std::vector<bool> undetermined = undetermined_components(run.problem);
 
-std::string complaint_about_traps(const Problem& problem, Batches batches,
-                                  std::span<const Variable> sites, const ChainSummary& summary) {
-  if (misses_mirror_image(problem, batches)) {
-    return "no chain reached the states with two labels exchanged, which are likely too";
-  }
-  // A dense graph has no few bonds that matter more than all the rest.
-  if (problem.graph.structure().complete) return "";
-  Labels state;
-  for (std::size_t k = 0; k < sites.size(); ++k) {
-    if (summary.watched[Watch::first_site + k].mean != 1) continue;
-    if (state.empty()) {
-      state.resize(problem.graph.size());
-      batches[0]->sampler().states().read(0, state);
+  for (const auto& [variables, cost] : blocks) {
+    if (!undetermined.empty() && undetermined[graph.components().of[variables[0]]]) continue;
+    // Alignment undoes a move of most of the variables.
+    const bool most = 2 * variables.size() > graph.components().sizes[graph.components().largest];
+    if (most && !Group(run.problem).is_trivial()) continue;
+
+    // Surroundings vary, so a state is missed only if it is likely in all of them.
+    std::vector<std::pair<Variable, State>> missed;
+    for (Variable k = 0; k < variables.size(); ++k) {
+      for (int a = 0; a < graph.states(variables[k]); ++a) missed.emplace_back(k, a);
     }
-    if (is_trapped(problem, *batches[0], state, sites[k])) {
-      return fmt::format("variable {} never moved, although it could with its neighbours",
-                         sites[k]);
+    const std::size_t surroundings = stands_alone(graph, variables) ? 1 : states.size();
+    for (std::size_t s = 0; s < surroundings && !missed.empty(); ++s) {
+      const Problem block{conditional(graph, variables, states[s], totals[s]).build()};
+      const auto sum = find_elimination(block, run.options.helper(), 100 * cost);
+      if (!sum) missed.clear();
+      const Marginals exact = sum ? (*sum)(block).marginals : Marginals();
+      std::erase_if(missed, [&](const auto& entry) {
+        const auto [k, a] = entry;
+        return exact[k][a] < std::max(noticeable, 4 * marginals[variables[k]][a]);
+      });
     }
+    if (missed.empty()) continue;
+    return fmt::format(
+        "variable {} hardly ever took state {}, although it could with its neighbours",
+        variables[missed[0].first], missed[0].second);
   }
   return "";
 }

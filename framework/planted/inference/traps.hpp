@@ -1,17 +1,19 @@
 #pragma once
 
-// Chains that agree prove nothing about states that none of them can reach.
+// Chains that agree prove nothing about states that none of them can reach. Each check gives a
+// complaint if it finds such states with a fair weight, and otherwise an empty string.
 
-#include <span>
-
+#include "planted/inference/tight_blocks.hpp"
 #include "planted/inference/verdict.hpp"
 
 namespace planted {
 
-/// A complaint if a move that no chain made gives a state of similar weight; otherwise empty. The
-/// moves are exchanging two labels everywhere, and changing a watched variable that never moved,
-/// with whatever tight bonds drag along.
-std::string complaint_about_traps(const Problem& problem, Batches batches,
-                                  std::span<const Variable> sites, const ChainSummary& summary);
+/// Tries exchanging two labels everywhere.
+std::string complaint_about_images(const Problem& problem, Batches batches);
+
+/// Sums each block exactly, given what surrounds it in several chains, and looks for a likely state
+/// that `marginals`, the chains' average, hardly has.
+std::string complaint_about_blocks(const SharedRun& run, Batches batches,
+                                   std::span<const TightBlock> blocks, const Marginals& marginals);
 
 }  // namespace planted

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "planted/core/parallel.hpp"
 #include "planted/core/statistics.hpp"
+#include "planted/inference/agreement.hpp"
 
 namespace planted {
 namespace {
@@ -58,9 +60,6 @@ void take_worst(ChainSummary& summary) {
         std::max(summary.autocorrelation_time, found.autocorrelation_time);
     lower(summary.ess, found.ess);
     lower(summary.ess_tail, found.ess_tail);
-    if (quantity >= Watch::first_site) {
-      summary.marginal_error = std::max(summary.marginal_error, found.error);
-    }
   }
 }
 
@@ -124,7 +123,10 @@ Verdict judge(Batches batches, std::span<const Variable> sites, const Schedule& 
   }
   summary.watched = diagnose_watched(batches, sites, schedule);
   take_worst(summary);
-  if (sites.empty()) return verdict;  // no variable is free
+  for (const Diagnostic& site : std::span(summary.watched).subspan(Watch::first_site)) {
+    verdict.marginal_error = std::max(verdict.marginal_error, site.error);
+  }
+  if (sites.empty() && !summary.r_hat) return verdict;  // nothing is left to sample
 
   const int frozen = frozen_chains(batches, summary.watched.size());
   if (frozen > 0) {
@@ -136,6 +138,55 @@ Verdict judge(Batches batches, std::span<const Variable> sites, const Schedule& 
   verdict.complaint = complaint_about(summary);
   verdict.settled = is_settled(summary);
   return verdict;
+}
+
+std::vector<float> compare_chains(Batches batches, const FactorGraph& graph,
+                                  const PooledCounts& counts, Verdict& verdict) {
+  const double chains = verdict.summary.chains;
+  const double records = batches[0]->chain_counts().records();
+  std::vector<float> errors(graph.size());
+  verdict.summary.agree_everywhere = true;
+  if (chains < 2 || records == 0) return errors;
+
+  const StateBlock layout = batches[0]->sampler().states();
+  parallel_ranges(layout.positions, 1 << 12, [&](std::size_t begin, std::size_t end) {
+    std::vector<std::int64_t> sums(graph.max_states());
+    std::vector<std::int64_t> squares(sums.size());
+    for (std::size_t position = begin; position < end; ++position) {
+      if (!counts.informs(position)) continue;
+      for (const auto& batch : batches) batch->chain_counts().add_moments(position, sums, squares);
+      double scatter = 0;
+      for (std::size_t a = 0; a < sums.size(); ++a) {
+        const double sum = std::exchange(sums[a], 0);
+        scatter = std::max(scatter, std::exchange(squares[a], 0) - (sum * sum / chains));
+      }
+      errors[layout.variable(position)] = std::sqrt(scatter / chains / (chains - 1)) / records;
+    }
+  });
+
+  // One look in a hundred may ask a sound run to go on.
+  constexpr double false_alarm = 0.01;
+  const double allowed =
+      allowed_scatter(verdict.summary.chains, graph.size() * (graph.max_states() - 1), false_alarm);
+  const auto worst = std::ranges::max_element(errors);
+  const double scatter = *worst * *worst * chains * (chains - 1);
+  // A state's indicator has a variance of at most ¼. Counting only some records adds its own noise.
+  const double by_counting = 0.25 / records;
+  const double as_watched = chains * std::pow(verdict.marginal_error.value_or(0), 2);
+  if (scatter > allowed * std::max(as_watched, by_counting)) {
+    verdict.marginal_error = std::max<double>(*worst, verdict.marginal_error.value_or(0));
+  }
+  // R-hat − 1 of split chains is the variance of a whole chain's mean, over that of one value.
+  const double limit = allowed * ((0.25 * (max_r_hat - 1)) + by_counting);
+  if (scatter <= limit) return errors;
+  verdict.summary.agree_everywhere = false;
+  verdict.settled &= scatter < 4 * limit;
+  if (verdict.complaint.empty()) {
+    verdict.complaint =
+        fmt::format("the chains disagree on variable {}, by {:.2f} as a standard deviation",
+                    worst - errors.begin(), *worst * std::sqrt(chains));
+  }
+  return errors;
 }
 
 std::optional<Verdict> obvious_complaint(Batches batches) {

@@ -16,6 +16,7 @@ inline constexpr double min_ess = 400;
 /// Whether the kept samples can be trusted.
 struct Verdict {
   ChainSummary summary;
+  std::optional<double> marginal_error;
   std::string complaint;  ///< empty if they can
   bool violated = false;  ///< some broke a hard constraint
   bool frozen = false;    ///< no chain moved at all
@@ -24,6 +25,11 @@ struct Verdict {
 
 /// `sites` are the watched variables.
 Verdict judge(Batches batches, std::span<const Variable> sites, const Schedule& schedule);
+
+/// Compares the chains with each other on every variable that `counts` says is tied to the rest,
+/// and adds what that shows to the verdict. Returns each variable's largest standard error.
+std::vector<float> compare_chains(Batches batches, const FactorGraph& graph,
+                                  const PooledCounts& counts, Verdict& verdict);
 
 /// A complaint that the energy and the overlap show without ranks, if there is one. It costs a
 /// tenth of `judge`, and is for runs that can still be lengthened.

@@ -173,4 +173,12 @@ Matrix draw_spiked(std::span<const State> labels, std::span<const double> values
   });
 }
 
+Parameters guess_spiked(const SymmetricMatrix& matrix, double mean_square) {
+  const double variance = matrix.sum_of_squares() / (matrix.size() * (matrix.size() - 1.0) / 2);
+  Parameters guess;
+  guess.set("delta", variance);
+  guess.set("signal", std::sqrt(2 * variance) / mean_square);
+  return guess;
+}
+
 }  // namespace planted

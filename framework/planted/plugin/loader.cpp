@@ -61,12 +61,14 @@ void add_guarded(Registry& registry, const Registry& extended, const std::string
     guard(model.generate, owner, "generate");
     guard(model.posterior, owner, "posterior");
     guard(model.theory, owner, "theory");
+    guard(model.guess, owner, "guess");
     registry.add(std::move(model));
   }
   for (auto [name, method] : extended.methods()) {
     if (registry.methods().contains(name)) continue;
     const std::string owner = fmt::format("plugin {}: method {}", file, name);
     guard(method.refusal, owner, "refusal");
+    guard(method.assess, owner, "assess");
     guard(method.run, owner, "run");
     registry.add(std::move(method));
   }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "planted/plugin/options.hpp"
 #include "planted/plugin/problem.hpp"
@@ -12,6 +14,25 @@ namespace planted {
 
 /// Why a method cannot handle a problem, in one line that names a method which can.
 using Refusal = std::optional<std::string>;
+
+/// What a method makes of a problem before it runs.
+struct Assessment {
+  Refusal refusal;
+  double cost = 0;  ///< the least work to an answer, roughly in table entries; 0 if unknown
+  double bytes = 0;
+  std::shared_ptr<const void> plan;  ///< anything of its own, which `run` gets as Context::plan
+};
+
+/// The jobs for which the framework needs a method. Of those that offer one, it takes the cheapest.
+enum class Capability : std::uint8_t {
+  None,
+  Elimination,
+  MessagePassing,  ///< starts from Context::beliefs, and gives `log_z` and `fixed_point`
+  LocalMoves,
+  BlockMoves,
+  ClusterMoves,
+  Tempering
+};
 
 /// A sampler or estimator.
 struct Method {
@@ -29,13 +50,14 @@ struct Method {
   ParameterTable options;
 
   /// Optional, and quick. It is asked before `run`.
-  std::function<Refusal(const Problem&, const Options&)> refusal;
+  std::function<Refusal(const Problem&, const Run&)> refusal;
+  std::function<Result(const Problem&, const Run&)> run;
 
-  std::function<Result(const Problem&, const Options&)> run;
-
-  [[nodiscard]] Refusal refuses(const Problem& problem, const Options& how) const {
-    return refusal ? refusal(problem, how) : std::nullopt;
-  }
+  /// The kinds of term that it handles. A graph with any other is refused on its behalf.
+  std::vector<Term> terms = {Term::Field, Term::Pair, Term::AllPairs};
+  Capability capability = Capability::None;
+  /// Optional, for a method that must plan before it knows whether it can run.
+  std::function<Assessment(const Problem&, const Run&)> assess;
 };
 
 }  // namespace planted

@@ -56,6 +56,9 @@ struct Model {
   std::function<TheoryInput(const Parameters&)> theory;
 
   bool takes_fields = false;  ///< whether `posterior` reads Observation::fields
+  /// Optional. Rough values for learnable parameters that have the unit of the data. Learning
+  /// searches around them, so that its result does not depend on that unit.
+  std::function<Parameters(const Observation&)> guess;
 };
 
 }  // namespace planted

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -11,6 +12,7 @@
 
 namespace planted {
 
+class Marginals;
 class Registry;
 
 /// What a batch of chains looks like at one moment.
@@ -36,34 +38,54 @@ class Observer {
 
 inline constexpr int default_chains = 8;
 
-/// How to run a method. Estimators ignore what concerns only chains.
+/// What a caller chooses. Estimators ignore what concerns only chains.
 struct Options {
   Parameters method;  ///< the method's own options, checked against its table
   std::uint64_t seed = 0;
-  std::optional<int> chains;
-  int usual_chains = default_chains;  ///< if `chains` is not given
 
+  std::optional<int> chains;
   /// Kept and discarded length per chain, in sweeps of n updates or in single updates. With no
   /// kept length, a sampler runs until its answer can be trusted.
   std::optional<std::uint64_t> sweeps;
   std::optional<std::uint64_t> burn_in;
   std::optional<std::uint64_t> steps;
   std::optional<std::uint64_t> burn_in_steps;
-
   /// The cap on updates over all chains when a sampler decides where to stop.
   std::optional<std::uint64_t> max_updates;
+  std::optional<double> time;  ///< seconds, after which the best result so far is returned
 
-  /// Scales the work that a method allows itself before it gives up, when it is one of many.
-  double effort = 1;
-
-  /// Chain c starts from starts[c mod size]. No starts, or an empty one, mean a random state.
+  /// Chain c starts from starts[c mod size]. An empty one means a random state.
   std::vector<Labels> starts;
 
-  bool edge_agreement = false;   ///< asks an estimator for Result::edge_agreement
-  bool partial_on_stop = false;  ///< an interrupted sampler returns what it has, if anything
-  std::vector<Observer*> observers;
+  bool partial_on_stop = false;  ///< an interrupted method returns what it has, if anything
   Monitor monitor;
+};
+
+/// What the framework adds to a caller's options, for one run of one method.
+struct Context {
   const Registry* registry = nullptr;  ///< for methods that call other methods
+  /// Scales the work that a method allows itself before it gives up, when it is one of many.
+  double effort = 1;
+  std::vector<Observer*> observers;
+  std::shared_ptr<const void> plan;  ///< from the method's own Assessment of this problem
+
+  bool caller_gave_starts = false;     ///< so they may be the truth
+  const Marginals* beliefs = nullptr;  ///< where message passing starts, in place of `starts`
+  bool edge_agreement = false;         ///< asks an estimator for Result::edge_agreement
+  bool variable_errors = false;        ///< asks a sampler for ChainSummary::errors
+};
+
+/// All that a method is told besides the problem. A function of Options alone takes it too.
+struct Run : Options, Context {
+  /// Whether a method that was stopped in this way returns what it has, instead of rethrowing.
+  [[nodiscard]] bool wants_partial(const Interrupted& stop) const {
+    return stop.out_of_time || partial_on_stop;
+  }
+
+  /// For other work in this run's service. It keeps the seed and the means to stop it.
+  [[nodiscard]] Run helper() const {
+    return {{.seed = seed, .monitor = monitor.silent()}, {.registry = registry, .effort = effort}};
+  }
 };
 
 }  // namespace planted

@@ -120,8 +120,9 @@ Parameter Parameter::generator_only() const {
   return parameter;
 }
 
-Parameter Parameter::learnable() const {
+Parameter Parameter::learnable(std::string only_with) const {
   Parameter parameter = *this;
+  parameter.learned_with = std::move(only_with);
   parameter.role = Role::Learnable;
   return parameter;
 }

@@ -11,7 +11,7 @@
 namespace planted {
 
 /// Raised in each release that changes a type which plugins see.
-inline constexpr int plugin_abi = 1;
+inline constexpr int plugin_abi = 2;
 
 }  // namespace planted
 

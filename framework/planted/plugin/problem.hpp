@@ -1,17 +1,27 @@
 #pragma once
 
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "planted/graph/factor_graph.hpp"
+#include "planted/plugin/theory_input.hpp"
 
 namespace planted {
 
 /// Which end of the observed matrix's spectrum carries the signal.
 enum class SpectrumEnd : std::uint8_t { Largest, Smallest };
 
+/// Where a problem's graph comes from.
+enum class Origin : std::uint8_t {
+  Plain,    ///< it is given as it stands
+  Planted,  ///< it is the posterior of hidden labels, given data
+  Drawn     ///< the same, and the model drew the data with these very parameters
+};
+
 /// All that a method may know: the posterior and the data, never the model's name or the truth.
 struct Problem {
-  FactorGraph graph;
+  FactorGraph graph;  ///< given the evidence
 
   /// For spectral methods; null if the data are not a matrix.
   Matrix observed;
@@ -20,26 +30,53 @@ struct Problem {
   /// Each state's numeric value, as (−1, +1) for spins; empty if states are mere labels.
   std::vector<double> values;
 
-  /// The relabellings that no data can tell apart. Unless it is None, samples are aligned before
-  /// they are averaged, and marginals are given up to this group.
+  /// The relabellings that no data can tell apart. Samples are aligned before they are averaged,
+  /// and marginals are given up to what the evidence leaves of this group.
   Symmetry symmetry = Symmetry::None;
-
-  /// Revealed labels set `symmetry` to None, but groups without a revealed member can still trade
-  /// names. These are their states, if there are at least two.
-  std::vector<State> interchangeable;
 
   /// ln P(data | parameters) = log_z + log_normalizer, up to terms free of the parameters.
   double log_normalizer = 0;
 
   /// Set if this is knowingly not the exact posterior of the model's generator.
   bool approximate = false;
+
+  // A model leaves the rest to the framework.
+  Origin origin = Origin::Plain;
+  std::optional<TheoryInput> theory;  ///< the model's, unless parameters were assumed or learned
+  std::vector<Pin> evidence;          ///< revealed labels included
+  std::optional<FactorGraph> unconditioned;  ///< the graph before any evidence
+
+  /// The same problem, with more evidence.
+  [[nodiscard]] Problem given(std::span<const Pin> pins) const {
+    Problem problem = *this;
+    if (pins.empty()) return problem;
+    if (!unconditioned) problem.unconditioned = graph;
+    problem.graph = graph.pinned(pins);
+    problem.evidence.insert(problem.evidence.end(), pins.begin(), pins.end());
+    return problem;
+  }
+
+  [[nodiscard]] Problem without_evidence() const {
+    Problem problem = *this;
+    problem.graph = unconditioned.value_or(graph);
+    problem.unconditioned.reset();
+    problem.evidence.clear();
+    return problem;
+  }
+
+  /// The declared symmetry, if no evidence breaks any of it.
+  [[nodiscard]] Symmetry intact_symmetry() const {
+    return evidence.empty() ? symmetry : Symmetry::None;
+  }
 };
 
 inline std::vector<double> spin_values() { return {-1, 1}; }
 
-/// The group that scores and diagnostics must be blind to: the declared one, or else the graph's.
+/// The whole group that scores and diagnostics must be blind to: the declared one, or else the
+/// graph's.
 inline Symmetry effective_symmetry(const Problem& problem) {
-  return problem.symmetry != Symmetry::None ? problem.symmetry : problem.graph.structure().symmetry;
+  const Symmetry declared = problem.intact_symmetry();
+  return declared != Symmetry::None ? declared : problem.graph.structure().symmetry;
 }
 
 }  // namespace planted

@@ -4,9 +4,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
+#include "planted/core/error.hpp"
 #include "planted/graph/types.hpp"
 
 namespace planted {
@@ -43,6 +45,7 @@ struct Diagnostic {
   std::optional<double> ess;  ///< bulk
   std::optional<double> ess_tail;
   std::optional<double> autocorrelation_time;  ///< integrated, in sweeps
+  double deviation = 0;                        ///< of single values
 };
 
 /// What only a run of Markov chains has.
@@ -54,11 +57,23 @@ struct ChainSummary {
   std::optional<double> ess;    ///< the smallest; absent if a chain never moved
   std::optional<double> ess_tail;
   std::optional<double> autocorrelation_time;  ///< the longest
-  std::optional<double> marginal_error;        ///< the largest error of a watched marginal
-  std::optional<double> acceptance;            ///< the share of updates that changed a state
+
+  std::optional<double> acceptance;  ///< the share of updates that changed a state
   /// Sweeps until the chains' mean energy and overlap first reach their equilibrium range.
   std::optional<double> thermalization;
   std::vector<Diagnostic> watched;  ///< energy, overlap, then the sites
+  /// When asked for: each variable's largest standard error, from the spread between the chains.
+  std::vector<float> errors;
+  bool agree_everywhere = false;  ///< the chains agree on every variable, and miss no known state
+};
+
+/// What only message passing has. All but `starts` describe the start that was kept.
+struct FixedPointSummary {
+  std::int64_t starts = 0;
+  std::int64_t iterations = 0;
+  double change = infinity;  ///< of the marginals in the last iteration, as a root mean square
+  double damping = 0;
+  std::optional<double> polarization;  ///< how far the marginals break a declared symmetry
 };
 
 /// Eigenpairs, the informative one first.
@@ -69,7 +84,8 @@ struct Eigenpairs {
   std::vector<double> spectrum;              ///< all eigenvalues, ascending, when asked for
 };
 
-/// A finding that only one method has. It goes into the JSON under its name.
+/// A finding that only one method has, for printing. It goes into the JSON under its name, or
+/// under `method_NAME` if that is a standard key.
 struct Detail {
   std::string name;
   std::variant<std::int64_t, double, std::string, std::vector<double>,
@@ -77,11 +93,21 @@ struct Detail {
       value;
 };
 
+/// Why a run ended. Only the first vouches for the answer.
+enum class Termination : std::uint8_t {
+  Converged,
+  FixedLength,  ///< the caller chose where to stop, and it had not converged by then
+  GaveUp,
+  OutOfTime,
+  Interrupted
+};
+
 /// What any method returns. It sets what it knows and leaves the rest empty.
 struct Result {
   Marginals marginals;
-  bool aligned = false;  ///< the marginals are given up to the problem's symmetry
-  Labels estimate;       ///< if left empty, `infer` takes the most probable states
+  std::optional<double> marginal_error;  ///< the largest standard error of a marginal
+  bool aligned = false;                  ///< the marginals are given up to the problem's symmetry
+  Labels estimate;                       ///< if left empty, `infer` takes the most probable states
 
   std::optional<double> energy;  ///< the posterior mean
   std::optional<double> energy_error;
@@ -94,17 +120,32 @@ struct Result {
 
   std::optional<Eigenpairs> eigenpairs;
   std::optional<ChainSummary> chains;
+  std::optional<FixedPointSummary> fixed_point;
   std::vector<Detail> details;
 
-  bool converged = true;
-  bool fixed_length = false;  ///< the caller chose where to stop, so not converging is no failure
-  bool interrupted = false;
+  Termination termination = Termination::Converged;
   std::string advice;              ///< if not converged: why, and what to try
   std::vector<std::string> notes;  ///< one line each
 
   std::uint64_t updates = 0;  ///< attempted single-site updates over all chains, or messages
   double seconds = 0;         ///< set by `infer`
   std::string kernel;         ///< the kernel and instruction set that ran
+
+  [[nodiscard]] bool converged() const { return termination == Termination::Converged; }
+  /// Whether it was stopped from outside, so that no more work should follow.
+  [[nodiscard]] bool cut_short() const {
+    return termination == Termination::OutOfTime || termination == Termination::Interrupted;
+  }
+
+  void give_up(std::string why) {
+    termination = Termination::GaveUp;
+    advice = std::move(why);
+  }
+  /// `held` says what the result holds instead of an answer, as in "the last iteration".
+  void end_early(const Interrupted& stop, std::string_view held) {
+    termination = stop.out_of_time ? Termination::OutOfTime : Termination::Interrupted;
+    advice = std::string(stop.what()) + ", so this is " + std::string(held);
+  }
 };
 
 }  // namespace planted

@@ -56,7 +56,7 @@ struct ComparedRun {
   std::size_t edge_samples = 0;  ///< the states behind it, if it comes from chains
   History history;
 
-  [[nodiscard]] bool converged() const { return inference && inference->result.converged; }
+  [[nodiscard]] bool converged() const { return inference && inference->result.converged(); }
 };
 
 /// Two converged runs that claim the same posterior, and differ by more than their errors allow.

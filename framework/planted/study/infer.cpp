@@ -1,126 +1,192 @@
 #include "planted/study/infer.hpp"
 
+#include <algorithm>
+
 #include "planted/core/parallel.hpp"
 #include "planted/core/stopwatch.hpp"
 #include "planted/estimators/message_passing/constraints.hpp"
+#include "planted/estimators/message_passing/node_terms.hpp"
 #include "planted/graph/energy.hpp"
 #include "planted/inference/chain_runner.hpp"
+#include "planted/inference/relabeling.hpp"
+#include "planted/inference/run_method.hpp"
+#include "planted/inference/starts.hpp"
 #include "planted/inference/symmetrize.hpp"
-#include "planted/study/minor_components.hpp"
+#include "planted/theory/expectations.hpp"
 
 namespace planted {
 namespace {
 
-// Runs a method, and derives the estimate if it gave only marginals.
-Result run_method(const Method& method, const Problem& problem, const Options& options) {
-  if (const Refusal why = method.refuses(problem, options)) {
-    throw InputError("{}: {}", method.name, *why);
-  }
-  const FactorGraph& graph = problem.graph;
+/// Runs a method from the starts in `run`, or else from its usual ones if `mixed`.
+Result solve(const Method& method, const Problem& problem, Run run, bool mixed) {
+  const bool samples = method.kind == Method::Kind::Sampler;
   // This throws on a contradiction, in which chains would search for a valid state to their cap.
-  const bool searches =
-      method.kind == Method::Kind::Sampler || method.kind == Method::Kind::Optimizer;
-  if (searches && graph.structure().hard_couplings) message_passing::possible_states(graph);
-  Result result = method.run(problem, options);
-  if (!result.marginals.empty() && (result.marginals.size() != graph.size() ||
-                                    result.marginals.states() != graph.max_states())) {
-    throw InputError("method {} returned marginals of the wrong shape", method.name);
+  if (method.kind != Method::Kind::Estimator && method.kind != Method::Kind::Exact &&
+      problem.graph.structure().hard_couplings) {
+    message_passing::possible_states(problem.graph);
   }
-  symmetrize(problem, result);
-  if (result.estimate.empty()) result.estimate = most_probable(result.marginals, options.seed);
-  require_state(graph, result.estimate, "the estimate of " + method.name);
-  return result;
-}
-
-// For a run in service of another: nothing observes it, and it does not start where that does.
-Options helper_options(Options options) {
-  options.starts.clear();
-  options.observers.clear();
-  options.partial_on_stop = false;
-  options.monitor = options.monitor.silent();
-  return options;
+  if (samples) run.chains = chain_count(run, problem.graph);
+  if (samples && mixed && run.starts.empty()) run.starts = mixed_starts(problem, *run.chains);
+  if (method.kind == Method::Kind::Selector && !mixed && run.starts.empty())
+    run.starts = {Labels()};
+  try {
+    return run_method(prepare(method, problem, run), problem);
+  } catch (const Interrupted& stop) {
+    if (!stop.out_of_time) throw;
+    return message_passing::from_fields_alone(problem.graph, stop, run.seed);
+  }
 }
 
 std::vector<Labels> start_states(const Instance& instance, const Problem& problem,
-                                 const std::string& init, const Options& options) {
-  if (init == "random") return {};
+                                 const std::string& init, const Run& run) {
+  if (init == "mixed" || init == "random") return {};
   if (init == "planted") {
     if (instance.truth.empty()) throw InputError("a planted start needs the truth");
     require_state(problem.graph, instance.truth, "the planted start");
+    const bool keeps_start = run.burn_in == 0U || run.burn_in_steps == 0U;
+    if (keeps_start && (run.sweeps || run.steps) && run.observers.empty()) {
+      throw InputError(
+          "without a burn-in, a planted start puts the truth into the answer; give a burn-in, or a "
+          "trace to follow the chains");
+    }
     return {instance.truth};
   }
-  const MethodChoice choice = choose_method(*options.registry, init);
-  const Options own{.method = choice.options,
-                    .seed = options.seed,
-                    .monitor = options.monitor,
-                    .registry = options.registry};
+  const MethodChoice choice = choose_method(*run.registry, init);
+  Run own = run.helper();
+  own.method = choice.options;
+  own.monitor = run.monitor;
   // Every other chain stays random, or R-hat would be blind to a shared mistake.
-  return {run_method(*choice.method, problem, own).estimate, {}};
+  return {solve(*choice.method, problem, own, true).estimate, {}};
 }
 
-void account_for_components(const Method& method, const Problem& problem, const Options& options,
-                            Result& result) {
-  if (problem.symmetry == Symmetry::None || !components_are_independent(problem)) return;
+/// Replaces the marginals by their average over the plausible values of a learned parameter.
+void average_over_alternatives(const Method& method, const Posed& posed, Run run, bool mixed,
+                               Result& result) {
+  if (posed.alternatives.empty() || result.marginals.empty() || result.cut_short()) return;
+  run.observers.clear();
+  run.edge_agreement = run.partial_on_stop = false;
+  run.effort /= posed.alternatives.size();
+  run.monitor = run.monitor.silent();
+  std::vector<Result> results(posed.alternatives.size());
+  parallel_for(results.size(), [&](std::size_t k) {
+    Run own = run;
+    own.seed += k + 1;
+    results[k] = solve(method, posed.alternatives[k], own, mixed);
+  });
+
+  const Group group = is_aligned(posed.problem) ? Group(posed.problem) : Symmetry::None;
+  Marginals average(result.marginals.size(), result.marginals.states());
+  for (const Result& other : results) {
+    if (other.cut_short())
+      return result.end_early(Interrupted(true), "for the likeliest value alone");
+    const Marginals own = matched(group, result.marginals, other.marginals);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      for (int a = 0; a < own.states(); ++a) average[i][a] += own[i][a] / results.size();
+    }
+  }
+  // One run that is off cannot move the average by much.
+  if (result.converged() &&
+      std::ranges::count(results, Termination::GaveUp, &Result::termination) > 1) {
+    result.give_up(
+        "the runs at other plausible values of the learned parameter did not converge; try the "
+        "method auto");
+  }
+  const Labels leaders = most_probable(average, run.seed);
+  for (std::size_t i = 0; i < leaders.size(); ++i) {
+    if (average[i][leaders[i]] > average[i][result.estimate[i]] + 1e-9)
+      result.estimate[i] = leaders[i];
+  }
+  result.marginals = std::move(average);
+}
+
+void note_components(const Problem& problem, Result& result) {
+  const std::vector<bool> undetermined =
+      problem.symmetry == Symmetry::None ? std::vector<bool>() : undetermined_components(problem);
+  if (undetermined.empty()) return;
   const Components& components = problem.graph.components();
-  result.notes.push_back(fmt::format(
-      "the graph has {} components; the labels of the {} variables outside the largest are "
-      "undetermined relative to it",
-      components.count(), problem.graph.size() - components.sizes[components.largest]));
-  if (method.kind == Method::Kind::Optimizer || result.interrupted) return;
-  const Options own = helper_options(options);
-  const Solver solve = [&](const Problem& part) {
-    return method.refuses(part, own) ? Labels() : run_method(method, part, own).estimate;
-  };
-  settle_minor_components(problem, solve, result.estimate);
+  std::size_t variables = 0;
+  for (std::size_t k = 0; k < undetermined.size(); ++k)
+    variables += undetermined[k] ? components.sizes[k] : 0;
+  result.notes.push_back(
+      fmt::format("the graph has {} components; the labels of the {} variables {}",
+                  components.count(), variables,
+                  problem.evidence.empty() ? "outside the largest are undetermined relative to it"
+                                           : "in those without a revealed label are undetermined"));
+}
+
+void heed_theory(const Method& method, const Problem& problem, Result& result) {
+  const bool approximate = result.chains || result.fixed_point;
+  const bool selects = method.kind == Method::Kind::Selector;
+  if (method.kind == Method::Kind::Exact || (selects && !approximate) || result.cut_short()) return;
+  if (theory::misses_hard_signal(problem, result)) {
+    const std::string hard =
+        "these parameters lie in a hard phase: the posterior holds a signal that no known method "
+        "finds from a random start";
+    std::erase_if(result.notes,
+                  [](const std::string& note) { return note.starts_with("no detectable signal"); });
+    result.notes.push_back(hard);
+    if (selects && result.termination != Termination::FixedLength)
+      result.give_up(hard + "; reveal some labels, or start from the planted ones");
+  } else if (const auto error = theory::finite_size_error(problem); error && result.fixed_point) {
+    result.marginal_error = std::max(error, result.marginal_error);
+  }
 }
 
 }  // namespace
 
 Inference infer(const Registry& registry, const Instance& instance, const Request& request) {
   choose_method(registry, request.method);  // a typing error should not wait for learning
-  return infer(registry, instance, pose(registry, instance, request), request);
+  Request timed = request;
+  timed.options.monitor = request.options.monitor.within(request.options.time);
+  return infer(registry, instance, pose(registry, instance, timed), timed);
 }
 
 Inference infer(const Registry& registry, const Instance& instance, const Posed& posed,
-                const Request& request) {
+                const Request& request, const Context& context) {
   const MethodChoice choice = choose_method(registry, request.method);
+  const Method& method = *choice.method;
   const Problem& problem = posed.problem;
   Inference inference{.posed = posed,
-                      .method = choice.method->name,
+                      .method = method.name,
                       .options = choice.options,
                       .settings = settings_of(request),
                       .seed = request.options.seed};
   if (choice.init) inference.settings.set("init", *choice.init);
 
-  Options options = request.options;
-  options.method = choice.options;
-  options.registry = &registry;
-  // A tiny, cold graph can hide a valley that eight random starts all miss, and more are cheap.
-  const bool unlimited = !options.sweeps && !options.steps && !options.max_updates;
-  if (problem.graph.size() <= 64 && unlimited) options.usual_chains = 32;
-  for (const Labels& start : options.starts) {
+  Run run{request.options, context};
+  run.method = choice.options;
+  run.registry = &registry;
+  run.monitor = run.monitor.within(run.time);
+  for (const Labels& start : run.starts) {
     if (!start.empty()) require_state(problem.graph, start, "the start state");
   }
+
   std::unique_ptr<Observer> recorder;
   const bool recorded = request.trace && !request.trace->only_illustrates();
-  if (choice.method->kind == Method::Kind::Selector && (recorded || !options.observers.empty())) {
-    options.chains = chain_count(options);
+  if (method.kind == Method::Kind::Selector && (recorded || !run.observers.empty())) {
+    run.chains = chain_count(run, problem.graph);
   }
-  if (recorded || (request.trace && choice.method->kind != Method::Kind::Exact)) {
+  if (recorded || (request.trace && method.kind != Method::Kind::Exact)) {
     recorder = trace_recorder(problem, instance.truth, *request.trace, inference.trace);
-    options.observers.push_back(recorder.get());
+    run.observers.push_back(recorder.get());
   }
 
+  Result& result = inference.result;
   with_threads(request.threads, [&] {
     const Stopwatch stopwatch;
-    if (choice.init || options.starts.empty()) {
-      options.starts = start_states(instance, problem, choice.init.value_or(request.init), options);
-    }
-    inference.result = run_method(*choice.method, problem, options);
-    account_for_components(*choice.method, problem, options, inference.result);
-    inference.result.seconds = stopwatch.seconds();
+    const std::string init = choice.init.value_or(request.init);
+    if (choice.init || run.starts.empty()) run.starts = start_states(instance, problem, init, run);
+    run.caller_gave_starts = init == "planted" || !request.options.starts.empty();
+    result = solve(method, problem, run, init == "mixed");
+    result.seconds = stopwatch.seconds();
+    average_over_alternatives(method, posed, run, init == "mixed", result);
   });
-  inference.scores = score(problem, inference.result, instance.truth);
+  if (method.kind == Method::Kind::Selector && !recorded && !result.chains) inference.trace.clear();
+  if (posed.learning_cut_short && !result.cut_short())
+    result.end_early(Interrupted(true), "for the best parameters so far");
+  heed_theory(method, problem, result);
+  note_components(problem, result);
+  inference.scores = score(problem, result, instance.truth);
   return inference;
 }
 

@@ -16,6 +16,9 @@ struct Posed {
   Parameters learned;
   std::size_t revealed = 0;  ///< the number of labels given away
   std::vector<std::string> notes;
+  /// If the data leave a learned value in doubt: the problem at values that are equally likely.
+  std::vector<Problem> alternatives;
+  bool learning_cut_short = false;
 };
 
 /// Applies assumed parameters, learns missing ones, and pins evidence and revealed labels.
@@ -33,15 +36,18 @@ struct Inference {
   Trace trace;
 
   /// The method was left to decide when to stop, and reached no trustworthy answer.
-  [[nodiscard]] bool failed() const { return !result.converged && !result.fixed_length; }
+  [[nodiscard]] bool failed() const {
+    return !result.converged() && result.termination != Termination::FixedLength;
+  }
 };
 
 /// Runs a method and scores it. Throws InputError if the method refuses the problem.
 Inference infer(const Registry& registry, const Instance& instance, const Request& request);
 
-/// The same on a problem that is already posed.
+/// The same on a problem that is already posed. A study of its own may set the context's effort,
+/// observers and edge_agreement.
 Inference infer(const Registry& registry, const Instance& instance, const Posed& posed,
-                const Request& request);
+                const Request& request, const Context& context = {});
 
 /// The notes of the instance, the posed problem and the result.
 std::vector<std::string> all_notes(const Instance& instance, const Inference& inference);

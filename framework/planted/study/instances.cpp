@@ -74,8 +74,17 @@ Problem posterior(const Registry& registry, const Instance& instance,
     if (!instance.observation.graph) throw InputError("a matrix needs a model to be read under");
     return {.graph = *instance.observation.graph};
   }
-  Problem problem = registry.model(instance.model).posterior(parameters, instance.observation);
+  const Model& model = registry.model(instance.model);
+  Problem problem = model.posterior(parameters, instance.observation);
   require_consistent(problem, instance);
+  if (!model.generate && problem.symmetry == Symmetry::None) return problem;
+  const bool own = parameters == instance.parameters && !problem.approximate;
+  problem.origin = own && instance.seed ? Origin::Drawn : Origin::Planted;
+  try {
+    if (own && model.theory) problem.theory = model.theory(parameters);
+  } catch (const InputError&) {
+    if (instance.seed) throw;  // only a user's data may lack the generator's parameters
+  }
   return problem;
 }
 

@@ -1,5 +1,7 @@
 #include "planted/study/json.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -43,11 +45,30 @@ void put_chains(Json& json, const ChainSummary& chains) {
   json["ess"] = or_null(chains.ess);
   json["ess_tail"] = or_null(chains.ess_tail);
   json["autocorrelation_time"] = or_null(chains.autocorrelation_time);
-  json["marginal_error"] = or_null(chains.marginal_error);
+
   json["acceptance"] = or_null(chains.acceptance);
   json["t_therm"] = or_null(chains.thermalization);
   Json& watched = json["diagnostics"] = Json::array();
   for (const Diagnostic& found : chains.watched) watched.push_back(diagnostic_json(found));
+}
+
+void put_fixed_point(Json& json, const FixedPointSummary& point) {
+  json["starts"] = point.starts;
+  json["iterations"] = point.iterations;
+  json["change"] = point.change;
+  json["damping"] = point.damping;
+  if (point.polarization) json["polarization"] = *point.polarization;
+}
+
+void put_details(Json& json, std::span<const Detail> details) {
+  // The standard keys that are added later, or that a reader takes as a sign if they are there.
+  constexpr std::array reserved{"advice",       "command",  "eigenvector",
+                                "eigenvectors", "estimate", "interrupted",
+                                "marginals",    "nodes",    "revealed"};
+  for (const auto& [name, value] : details) {
+    const bool standard = json.contains(name) || std::ranges::count(reserved, name) > 0;
+    json[standard ? "method_" + name : name] = held_by(value);
+  }
 }
 
 void put_eigenpairs(Json& json, const Eigenpairs& pairs) {
@@ -136,15 +157,21 @@ Json summary_json(const Instance& instance, const Inference& inference) {
   json["log_z"] = or_null(result.log_z);
   json["log_z_error"] = or_null(result.log_z_error);
   if (result.eigenpairs) put_eigenpairs(json, *result.eigenpairs);
-  json["converged"] = result.converged;
-  if (result.interrupted) json["interrupted"] = true;
+  constexpr std::array terminations{"converged", "fixed length", "gave up", "out of time",
+                                    "interrupted"};
+  json["converged"] = result.converged();
+  json["termination"] = terminations.at(static_cast<std::size_t>(result.termination));
+  if (result.termination == Termination::Interrupted) json["interrupted"] = true;
   if (!result.advice.empty()) json["advice"] = result.advice;
   if (result.chains) put_chains(json, *result.chains);
-  for (const Detail& detail : result.details) json[detail.name] = held_by(detail.value);
+  if (result.chains || result.marginal_error)
+    json["marginal_error"] = or_null(result.marginal_error);
+  if (result.fixed_point) put_fixed_point(json, *result.fixed_point);
   json["updates"] = result.updates;
   json["seconds"] = result.seconds;
   json["kernel"] = result.kernel;
   json["notes"] = all_notes(instance, inference);
+  put_details(json, result.details);
   return json;
 }
 

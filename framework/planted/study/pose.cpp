@@ -5,6 +5,8 @@
 
 #include "planted/core/parallel.hpp"
 #include "planted/graph/energy.hpp"
+#include "planted/graph/hardening.hpp"
+#include "planted/inference/relabeling.hpp"
 #include "planted/study/infer.hpp"
 #include "planted/study/instances.hpp"
 #include "planted/study/learning.hpp"
@@ -38,25 +40,15 @@ void overwrite(Parameters& parameters, const Parameters& with) {
   for (const auto& [name, value] : with.items()) parameters.set(name, value);
 }
 
-bool lacks_learnable(const Model& model, const Parameters& known) {
-  return std::ranges::any_of(model.parameters, [&](const Parameter& row) {
-    return row.role == Parameter::Role::Learnable && !known.has(row.name);
-  });
-}
-
-void pin(Posed& posed, std::span<const Pin> pins) {
-  Problem& problem = posed.problem;
-  problem.graph = problem.graph.pinned(pins);
-  if (std::exchange(problem.symmetry, Symmetry::None) != Symmetry::Permutation) return;
-  std::vector<bool> named(problem.graph.max_states());
-  for (const Pin& known : pins) named[known.state] = true;
-  if (std::count(named.begin(), named.end(), false) < 2) return;
-  for (std::size_t state = 0; state < named.size(); ++state) {
-    if (!named[state]) problem.interchangeable.push_back(static_cast<State>(state));
+/// The posterior as methods are to see it.
+Problem posed_problem(const Registry& registry, const Instance& instance,
+                      const Parameters& parameters, std::span<const Pin> pins) {
+  Problem problem = posterior(registry, instance, parameters);
+  // A planted model's dense couplings are all of one kind, and huge only for want of noise.
+  if (problem.origin == Origin::Plain || !problem.graph.structure().complete) {
+    problem.graph = with_huge_penalties_forbidden(problem.graph);
   }
-  posed.notes.push_back(
-      fmt::format("{} groups have no revealed member, so their names are arbitrary",
-                  problem.interchangeable.size()));
+  return problem.given(pins);
 }
 
 Posed pose_here(const Registry& registry, const Instance& instance, const Request& request) {
@@ -65,6 +57,9 @@ Posed pose_here(const Registry& registry, const Instance& instance, const Reques
   const std::size_t revealed = pins.size();
   pins.insert(pins.end(), instance.evidence.begin(), instance.evidence.end());
 
+  const Posing pose_with = [&](const Parameters& values) {
+    return posed_problem(registry, instance, values, pins);
+  };
   Parameters parameters = instance.parameters;
   Parameters assumed;
   Learned learned;
@@ -72,16 +67,20 @@ Posed pose_here(const Registry& registry, const Instance& instance, const Reques
     const Model& model = registry.model(instance.model);
     assumed = checked_assumptions(model, request.assumed);
     overwrite(parameters, assumed);
-    if (lacks_learnable(model, parameters)) {
-      learned = learn(registry, model, instance.observation, parameters, pins, request.options);
-      overwrite(parameters, learned.values);
-    }
+    // The method needs time too.
+    Run run{{.seed = request.options.seed, .monitor = request.options.monitor},
+            {.registry = &registry}};
+    if (request.options.time) run.monitor = run.monitor.within(*request.options.time / 2);
+    learned = learn(model, instance.observation, parameters, pose_with, run);
+    overwrite(parameters, learned.values);
   } else if (!request.assumed.empty()) {
     throw InputError("a plain factor graph has no parameters to assume");
   }
 
-  Posed posed{posterior(registry, instance, parameters), assumed, learned.values, revealed,
-              learned.notes};
+  Posed posed{pose_with(parameters), assumed, learned.values, revealed, learned.notes};
+  posed.learning_cut_short = learned.cut_short;
+  for (const Parameters& plausible : learned.plausible)
+    posed.alternatives.push_back(pose_with(plausible));
   // Groups can be scored against any number of true ones, but values cannot.
   const bool may_merge_groups =
       !assumed.items().empty() && posed.problem.symmetry == Symmetry::Permutation &&
@@ -91,7 +90,11 @@ Posed pose_here(const Registry& registry, const Instance& instance, const Reques
                   assumed.items().empty() ? "the truth"
                                           : "with " + assumed.to_text() + " assumed, the truth");
   }
-  if (!pins.empty()) pin(posed, pins);
+  if (!pins.empty() && is_aligned(posed.problem) && !Group(posed.problem).only.empty()) {
+    posed.notes.push_back(
+        fmt::format("{} groups have no revealed member, so their names are arbitrary",
+                    Group(posed.problem).only[0].size()));
+  }
   return posed;
 }
 

@@ -20,7 +20,9 @@ const ParameterTable& run_settings() {
       Parameter::integer("steps", {}, {1, infinity}, "like sweeps, in single updates"),
       Parameter::integer("burn-in-steps", {}, {0, infinity}, "like burn-in, in single updates"),
       Parameter::integer("max-updates", {}, {1, infinity},
-                         "over all chains, where a sampler that has not converged gives up")};
+                         "over all chains, where a sampler that has not converged gives up"),
+      Parameter::real("time", {}, {0, 1e9},
+                      "SECONDS after which a run stops, with its best result so far")};
   return table;
 }
 
@@ -35,7 +37,9 @@ Request make_request(const Parameters& settings) {
                       .burn_in = given("burn-in"),
                       .steps = given("steps"),
                       .burn_in_steps = given("burn-in-steps"),
-                      .max_updates = given("max-updates")},
+                      .max_updates = given("max-updates"),
+                      .time = settings.has("time") ? std::optional(settings.real("time"))
+                                                   : std::nullopt},
           .threads = static_cast<int>(given("threads").value_or(0))};
 }
 
@@ -51,7 +55,8 @@ Parameters settings_of(const Request& request) {
   record("steps", options.steps);
   record("burn-in-steps", options.burn_in_steps);
   record("max-updates", options.max_updates);
-  if (request.init != "random") settings.set("init", request.init);
+  if (options.time) settings.set("time", *options.time);
+  if (request.init != "mixed") settings.set("init", request.init);
   if (request.reveal_share > 0) settings.set("reveal", request.reveal_share);
   return settings;
 }

@@ -14,11 +14,12 @@ struct Request {
   /// `name[:key=value,…]`. Any method takes `init=…`, which overrides `init` below.
   std::string method = "auto";
 
-  /// `infer` fills in `method` and `registry`, and `starts` unless they are given.
+  /// `infer` fills in `method`, and `starts` unless they are given.
   Options options;
 
-  /// "random", "planted", or a method from whose estimate half the chains start.
-  std::string init = "random";
+  /// "mixed" (ordered and random states), "random", "planted", or a method from whose estimate half
+  /// the chains start.
+  std::string init = "mixed";
 
   /// The model's parameters that the analysis takes to differ from the instance's own.
   Assignments assumed;
@@ -30,7 +31,7 @@ struct Request {
 };
 
 /// The settings that the command takes as flags and Python as keywords: seed, threads, chains,
-/// sweeps, burn-in, steps, burn-in-steps and max-updates.
+/// sweeps, burn-in, steps, burn-in-steps, max-updates and time.
 const ParameterTable& run_settings();
 
 /// A request with those settings. Without a seed it gets a fresh one.

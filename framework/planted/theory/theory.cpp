@@ -8,6 +8,8 @@
 #include "planted/core/error.hpp"
 #include "planted/theory/channels.hpp"
 
+#include <boost/math/tools/roots.hpp>
+
 namespace planted {
 namespace {
 
@@ -111,12 +113,17 @@ void add_first_order_thresholds(const Path& path, Transition& transition) {
 
 double theory::boundary(const std::function<bool(double)>& holds, double inside, double outside,
                         double precision) {
-  while (true) {
-    const double middle = (inside + outside) / 2;
-    const bool exhausted = middle == inside || middle == outside;
-    if (exhausted || std::abs(outside - inside) <= precision * std::abs(middle)) return middle;
-    (holds(middle) ? inside : outside) = middle;
-  }
+  const auto side = [&](double value) {
+    // The ends are known, and a prediction may cost tenths of a second.
+    return value == inside || (value != outside && holds(value)) ? 1 : -1;
+  };
+  const auto narrow = [&](double low, double high) {
+    return high - low <= precision * std::abs(low + high) / 2;
+  };
+  if (inside == outside) return inside;
+  const auto [low, high] = boost::math::tools::bisect(side, std::min(inside, outside),
+                                                      std::max(inside, outside), narrow);
+  return (low + high) / 2;
 }
 
 std::string_view phase_name(Phase phase) {

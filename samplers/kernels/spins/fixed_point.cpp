@@ -8,7 +8,8 @@ namespace {
 /// Leaves room in 32 bits for steps, which are twice the couplings, and for rounding.
 constexpr double largest_reach = 0x1p29;
 
-/// Rounding may change a term by this much energy, or by this share of itself.
+/// Rounding may change a term by this much energy or, unless a field may cancel it as in a penalty
+/// on one pair of states, by this share of itself.
 constexpr double absolute_tolerance = 2e-5;
 constexpr double relative_tolerance = 1e-6;
 
@@ -73,7 +74,8 @@ std::optional<FixedPoint> FixedPoint::of(const SpinForm& form) {
   if (!std::isnormal(fixed.unit_) || !std::isfinite(scale / fixed.unit_)) return std::nullopt;
   const auto is_close = [&](double term) {
     return rounding_error(term, fixed.unit_) <=
-           std::max(absolute_tolerance, relative_tolerance * std::abs(term));
+           std::max(absolute_tolerance,
+                    form.fields.empty() ? relative_tolerance * std::abs(term) : 0);
   };
   if (fixed.unit_ / 2 > absolute_tolerance && !all_terms(form, is_close)) return std::nullopt;
   return fixed;

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "planted/core/parallel.hpp"
-#include "samplers/kernels/color_classes.hpp"
+#include "planted/graph/coloring.hpp"
 
 namespace planted::kernels {
 namespace {
@@ -224,7 +224,7 @@ SparseLayout::SparseLayout(const FactorGraph& graph, const SpinForm& form, const
     }
   }
   if (!all_lone) {
-    for (std::vector<Variable>& sites : color_classes(graph)) {
+    for (std::vector<Variable>& sites : color_classes(graph, Degrees::Descending)) {
       std::erase_if(sites, is_pinned);
       arranger.add_color(sites);
     }

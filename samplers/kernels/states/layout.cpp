@@ -4,8 +4,7 @@
 #include <numeric>
 
 #include "planted/core/parallel.hpp"
-#include "samplers/kernels/color_classes.hpp"
-#include "samplers/kernels/degree_order.hpp"
+#include "planted/graph/coloring.hpp"
 
 namespace planted::kernels::states {
 
@@ -72,12 +71,12 @@ void add_edges(const StateForm& form, Layout& layout) {
 }  // namespace
 
 SiteOrder order_by_degree(const FactorGraph& graph) {
-  return {.variables = sorted_by_degree(graph, Degrees::Ascending)};
+  return {.variables = sorted_by_degree(*graph.couplings(), Degrees::Ascending)};
 }
 
 SiteOrder order_by_color(const FactorGraph& graph, std::size_t width) {
   SiteOrder order;
-  for (const auto& members : color_classes(graph)) {
+  for (const auto& members : color_classes(graph, Degrees::Descending)) {
     const std::size_t end = order.variables.size() + members.size();
     for (std::size_t begin = order.variables.size(); begin < end; begin += Stretch::longest) {
       order.stretches.push_back({begin, std::min(end, begin + Stretch::longest)});

@@ -22,6 +22,11 @@ class StateKernel final : public Kernel {
     return fmt::format("{}/{}", plan_.engine.name, instruction_set());
   }
   [[nodiscard]] int batch_size() const override { return batch_size_; }
+  /// Two states cost it as much as any few, and the default cap expects a kernel for spins.
+  [[nodiscard]] double update_cost() const override {
+    const FactorGraph& graph = plan_.form.graph;
+    return graph.structure().binary && !graph.all_pairs() ? 6 : 1;
+  }
   [[nodiscard]] bool single_steps() const override { return plan_.dynamics.site_by_site(); }
 
   [[nodiscard]] std::unique_ptr<Sampler> start(int chains, Rng rng) const override {

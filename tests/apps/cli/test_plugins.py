@@ -111,3 +111,15 @@ def test_the_tutorials_build_against_a_moved_installation(cli):
     results = {result["method"]: result for result in cli.json(*words, *common)["results"]}
     barker = results["barker"]
     assert abs(barker["energy"] - results["exact"]["energy"]) < 5 * barker["energy_error"]
+
+
+def test_the_manuals_headers_are_installed_and_each_compiles_alone(cli):
+    subprocess.run(["cmake", "--install", cli.build, "--prefix", cli.folder], check=True)
+    root = cli.folder / "include"
+    installed = [str(path.relative_to(root)) for path in root.rglob("*.hpp")]
+    pages = "".join(page.read_text() for page in DOCS.glob("*.md"))
+    for name in re.findall(r"(?<![\w/])((?:planted|graph|plugin|study)/[\w/]+\.hpp)", pages):
+        assert any(header.endswith(name) for header in installed), name
+    assert not [name for name in installed if "estimators/" in name or "batch" in name]
+    command = ["c++", "-std=c++20", "-fsyntax-only", "-w", f"-I{root}", "-xc++", *installed]
+    subprocess.run(command, cwd=root, check=True)

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "planted/estimators/exact/plan.hpp"
+#include "planted/inference/run_method.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/enumeration.hpp"
 #include "tests/support/fixtures.hpp"
@@ -11,16 +12,17 @@ using namespace planted::testing;
 
 namespace {
 
-Result solve(const FactorGraph& graph, Options options = {}) {
+Result solve(const FactorGraph& graph, bool edge_agreement = false) {
   const Method& method = registry().method("exact");
-  options.method = Parameters::parse(method.options, {}, "exact");
-  return method.run(Problem{graph}, options);
+  const Run run{{.method = Parameters::parse(method.options, {}, "exact")},
+                {.edge_agreement = edge_agreement}};
+  return prepare(method, {graph}, run)({graph});
 }
 
 std::string refusal(const FactorGraph& graph) {
   const Method& method = registry().method("exact");
   const Options options{.method = Parameters::parse(method.options, {}, "exact")};
-  return method.refuses(Problem{graph}, options).value_or("accepted");
+  return assess(method, {graph}, {options}).refusal.value_or("accepted");
 }
 
 double largest_gap(std::span<const double> found, std::span<const double> expected) {
@@ -35,7 +37,7 @@ double largest_gap(std::span<const double> found, std::span<const double> expect
 void check_against_enumeration(const FactorGraph& graph) {
   const Enumeration truth(graph);
   for (const bool edge_agreement : {false, true}) {
-    const Result result = solve(graph, {.edge_agreement = edge_agreement});
+    const Result result = solve(graph, edge_agreement);
     CHECK(*result.log_z == Approx(truth.log_z).epsilon(1e-11).margin(1e-10));
     CHECK(*result.energy == Approx(truth.mean_energy).epsilon(1e-10).margin(1e-10));
     CHECK(largest_gap(result.marginals.values(), truth.marginals.values()) < 1e-10);
@@ -137,7 +139,7 @@ TEST_CASE("exact samples follow the whole distribution and carry their own energ
 }
 
 TEST_CASE("exact neither overflows nor underflows") {
-  const Result cold = solve(spin_graph(matrix(2, {{0, 1, 1}}), 1000), {.edge_agreement = true});
+  const Result cold = solve(spin_graph(matrix(2, {{0, 1, 1}}), 1000), true);
   CHECK(*cold.log_z == Approx(1000.693147).margin(1e-6).epsilon(0));
   CHECK(cold.edge_agreement == std::vector{1.0});
 
@@ -203,7 +205,7 @@ TEST_CASE("exact aligns its samples under a declared symmetry") {
   const double error = std::sqrt((1 - (expected * expected)) / 50'000);
   CHECK(std::abs(result.marginals[3][1] - result.marginals[3][0]) ==
         Approx(expected).margin(allowed_errors * error));
-  CHECK(result.converged);
+  CHECK(result.converged());
   CHECK_FALSE(result.chains);
 }
 

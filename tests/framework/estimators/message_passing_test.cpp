@@ -22,8 +22,7 @@ Result run(std::string_view name, const Problem& problem, const Assignments& giv
            Options options = {}) {
   const Method& method = registry().method(name);
   options.method = Parameters::parse(method.options, given, name);
-  options.edge_agreement = problem.graph.edge_count() < 100'000;
-  return method.run(problem, options);
+  return method.run(problem, {options, {.edge_agreement = problem.graph.edge_count() < 100'000}});
 }
 
 Result bp(const FactorGraph& graph, const Assignments& given = {}) {
@@ -42,7 +41,7 @@ double distance(std::span<const double> a, std::span<const double> b) {
 
 void check_against_enumeration(const Result& result, const FactorGraph& graph, double tolerance) {
   const Enumeration exact(graph);
-  CHECK(result.converged);
+  CHECK(result.converged());
   CHECK(distance(result.marginals.values(), exact.marginals.values()) < tolerance);
   CHECK(distance(result.edge_agreement, exact.edge_agreement) < tolerance);
   CHECK(*result.log_z == Approx(exact.log_z).epsilon(0).margin(tolerance));
@@ -54,7 +53,7 @@ void check_against_tables(const FactorGraph& graph, const std::string& kernel, A
   given.emplace_back("kernel", "tables");
   const Result plain = bp(graph, given);
   CHECK_THAT(fast.kernel, ContainsSubstring(kernel));
-  CHECK((fast.converged && plain.converged));
+  CHECK((fast.converged() && plain.converged()));
   CHECK(distance(fast.marginals.values(), plain.marginals.values()) < 2e-4);
   CHECK(distance(fast.edge_agreement, plain.edge_agreement) < 2e-4);
   CHECK(*fast.log_z == Approx(*plain.log_z).epsilon(1e-6).margin(1e-7 * graph.size()));
@@ -183,7 +182,7 @@ TEST_CASE("bp reports a contradiction, on a tree or among loops") {
 TEST_CASE("bp does not call a frustrated loop of hard constraints converged") {
   const Instance instance = generate(registry(), "noisy-edges", {{"n", "500"}, {"rho", "0.1"}}, 1);
   const Result result = bp(spin_graph(instance.observation.matrix, infinity));
-  CHECK_FALSE(result.converged);
+  CHECK_FALSE(result.converged());
   CHECK_THAT(result.advice, ContainsSubstring("hard constraints"));
 }
 
@@ -307,7 +306,7 @@ TEST_CASE("the fast kernels withstand strong couplings at a high degree") {
 TEST_CASE("bp reaches the Bayes overlap, with calibrated marginals, at any thread count") {
   const Recovery found =
       recover("bp", "noisy-edges", {{"n", "200000"}, {"c", "4"}, {"rho", "0.2"}});
-  CHECK(found.result.converged);
+  CHECK(found.result.converged());
   CHECK(found.result.notes.empty());
   CHECK(found.overlap == Approx(0.5518).margin(0.03));
   const double edges = found.problem.graph.edge_count();
@@ -355,7 +354,7 @@ TEST_CASE("bp and amp follow the theory on average") {
   for (int seed = 0; seed < instances; ++seed) {
     const Recovery found = recover(row.method, row.model, row.parameters, seed);
     INFO(row.model << " " << found.instance.parameters.to_text());
-    CHECK(found.result.converged);
+    CHECK(found.result.converged());
     overlaps.add(found.overlap);
     if (seed == 0) {
       expected = *predict(registry().model(row.model).theory(found.instance.parameters)).overlap;
@@ -379,7 +378,7 @@ TEST_CASE("amp converges near its threshold, and claims no more than it knows") 
   Moments excess;
   for (int seed = 0; seed < 30; ++seed) {
     const Recovery found = recover("amp", "cards", {{"n", "300"}, {"delta", "0.8"}}, seed);
-    CHECK(found.result.converged);
+    CHECK(found.result.converged());
     // For posterior means, E[m²] = E[m s].
     const std::vector<double> means = posterior_means(found.problem, found.result.marginals);
     double claimed = 0;
@@ -396,7 +395,7 @@ TEST_CASE("amp converges near its threshold, and claims no more than it knows") 
 TEST_CASE("amp finds every label of a tiny game with almost no noise") {
   for (int seed = 0; seed < 200; ++seed) {
     const Recovery found = recover("amp", "cards", {{"n", "16"}, {"delta", "1e-5"}}, seed);
-    CHECK((found.overlap == 1 && found.result.converged && found.result.notes.empty()));
+    CHECK((found.overlap == 1 && found.result.converged() && found.result.notes.empty()));
   }
 }
 
@@ -406,7 +405,7 @@ TEST_CASE("amp does not call a glass converged") {
   overconfident.set("delta", 0.5);
   for (std::uint64_t seed = 0; seed < 5; ++seed) {
     CHECK_FALSE(
-        run("amp", posterior(registry(), noise, overconfident), {}, {.seed = seed}).converged);
+        run("amp", posterior(registry(), noise, overconfident), {}, {.seed = seed}).converged());
   }
 }
 
@@ -416,7 +415,7 @@ TEST_CASE("a few revealed labels name the colours") {
   Request asked = request("bp");
   asked.reveal_share = 0.002;
   const Inference found = infer(registry(), instance, asked);
-  CHECK(found.result.converged);
+  CHECK(found.result.converged());
   CHECK(*found.scores.overlap > 0.95);
 }
 
@@ -444,7 +443,7 @@ TEST_CASE("message passing says when it has not converged, and stops when asked"
   const Instance instance = generate(registry(), "noisy-edges", {{"n", "3000"}}, 1);
   const Problem problem = posterior(registry(), instance);
   const Result cut = run("bp", problem, {{"iterations", "3"}});
-  CHECK_FALSE(cut.converged);
+  CHECK_FALSE(cut.converged());
   CHECK_THAT(cut.advice, ContainsSubstring("iteration 3"));
 
   std::atomic<int> polls = 0;
@@ -452,12 +451,12 @@ TEST_CASE("message passing says when it has not converged, and stops when asked"
   CHECK_THROWS_AS(
       run("bp", problem, {{"tolerance", "0"}, {"iterations", "1000000000000"}}, stopping),
       Interrupted);
-  CHECK_THAT(*registry().method("amp").refuses(problem, {}), ContainsSubstring("use bp"));
+  CHECK_THAT(*registry().method("amp").refusal(problem, {}), ContainsSubstring("use bp"));
 }
 
 TEST_CASE("rounding does not keep bp from converging where degrees are high") {
   const Instance spike = generate(registry(), "sparse-spike", {{"n", "1001"}}, 1);
   const Result result = infer(registry(), spike, request("bp:iterations=200")).result;
-  CHECK(result.converged);
+  CHECK(result.converged());
   CHECK_THAT(result.kernel, ContainsSubstring("states"));
 }

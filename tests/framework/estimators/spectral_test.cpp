@@ -18,7 +18,7 @@ namespace {
 
 Result run(const std::string& method, const Problem& problem, std::uint64_t seed = 1) {
   const MethodChoice choice = choose_method(registry(), method);
-  return choice.method->run(problem, {.method = choice.options, .seed = seed});
+  return choice.method->run(problem, {{.method = choice.options, .seed = seed}});
 }
 
 Problem spins(const Matrix& observed) {
@@ -30,7 +30,7 @@ Problem spins(const Matrix& observed) {
 
 Eigenpairs pairs_of(const Matrix& observed, const std::string& method = "pca") {
   const Result result = run(method, spins(observed));
-  CHECK(result.converged);
+  CHECK(result.converged());
   return *result.eigenpairs;
 }
 

@@ -4,7 +4,9 @@
 
 #include "planted/core/statistics.hpp"
 #include "planted/graph/energy.hpp"
-#include "planted/study/minor_components.hpp"
+#include "planted/inference/relabeling.hpp"
+#include "planted/inference/run_method.hpp"
+#include "planted/inference/tied_labels.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/enumeration.hpp"
 #include "tests/support/fixtures.hpp"
@@ -26,14 +28,14 @@ TEST_CASE("left to itself, a sampler stops at a trustworthy answer with honest e
     Rng rng(seed, Stream::Instance);
     const FactorGraph graph = spin_glass(10, 0.5, 0.6, 0.3, rng);
     const Result result = infer(registry(), plain(graph), request("heat-bath", {}, seed)).result;
-    REQUIRE(result.converged);
+    REQUIRE(result.converged());
     CHECK(*result.chains->r_hat < 1.01);
     CHECK(*result.chains->ess >= 400);
     const Enumeration exact(graph);
     squared_score.add(std::pow((*result.energy - exact.mean_energy) / *result.energy_error, 2));
     for (Variable i = 0; i < graph.size(); ++i) {
       CHECK(std::abs(result.marginals[i][1] - exact.marginals[i][1]) <
-            allowed_errors * *result.chains->marginal_error);
+            allowed_errors * *result.marginal_error);
     }
   }
   CHECK(std::abs(squared_score.mean() - 1) < allowed_errors * std::sqrt(2.0 / 40));
@@ -52,7 +54,7 @@ TEST_CASE("one stuck pair among many free spins does not pass") {
   std::vector<SymmetricMatrix::Entry> bonds{{500, 501, 30}};
   for (Variable i = 0; i < 999; ++i) bonds.push_back({i, i + 1, 0.1});
   const FactorGraph graph = spin_graph(matrix(1000, bonds), 1, std::vector<double>(1000, 0.01));
-  CHECK_FALSE(infer(registry(), plain(graph), request("heat-bath", 1000)).result.converged);
+  CHECK_FALSE(infer(registry(), plain(graph), request("heat-bath", 1000)).result.converged());
 }
 
 TEST_CASE("chains that all sit in one valley of a magnet pass only if the other is negligible") {
@@ -62,7 +64,7 @@ TEST_CASE("chains that all sit in one valley of a magnet pass only if the other 
         spin_graph(clique(n), coupling / n, std::vector(n, field * n / coupling));
     Request one_start = request("heat-bath", 4000);
     one_start.options.starts = {Labels(n, start)};
-    return infer(registry(), plain(graph), one_start).result.converged;
+    return infer(registry(), plain(graph), one_start).result.converged();
   };
   CHECK_FALSE(converges(2, 0.005, 1));  // the other valley has 28% of the weight
   CHECK_FALSE(converges(2, 0.05, 0));   // and here nearly all
@@ -80,7 +82,7 @@ TEST_CASE("the same holds with three states, and where a revealed label is the f
     builder.add_edge(0, n, Table::potts(3, 1), bond).add_field(n, field);
     Request one_start = request("heat-bath", 2000);
     one_start.options.starts = {Labels(n + 1, 2)};
-    return infer(registry(), plain(builder.build()), one_start).result.converged;
+    return infer(registry(), plain(builder.build()), one_start).result.converged();
   };
   CHECK_FALSE(converges(1, {0, 0.1, 0.5}));
   CHECK_FALSE(converges(1, {forbidden, forbidden, 0}));  // the others weigh 2/e as much
@@ -118,7 +120,7 @@ TEST_CASE("a move that only renames two colours is no sign of a trap") {
   Request run = request("tempering", {}, 295);
   run.reveal_share = 0.02;
   run.options.max_updates = 1'000'000'000;
-  CHECK(infer(registry(), instance, run).result.converged);
+  CHECK(infer(registry(), instance, run).result.converged());
 }
 
 TEST_CASE("the size cannot be assumed") {
@@ -178,8 +180,8 @@ TEST_CASE("every method keeps the smaller components consistent, and says they a
       const Request asked = request(name, {}, seed);
       Options options = asked.options;
       options.method = choose_method(registry(), name).options;
-      options.registry = &registry();
-      if (method.refuses(posterior(registry(), instance), options)) continue;
+      const Run run{options, {.registry = &registry()}};
+      if (assess(method, posterior(registry(), instance), run).refusal) continue;
       const Result result = infer(registry(), instance, asked).result;
       const Labels& s = result.estimate;
       CHECK(s[9] == s[10]);
@@ -201,9 +203,10 @@ TEST_CASE("small frustrated components get most probable labels without a run on
   }
   const Problem problem = posterior(
       registry(), observe(registry(), "noisy-edges", {{"rho", "0.2"}}, {matrix(n, edges)}));
-  Labels found(n);
-  const Solver unwanted = [](const Problem&) -> Labels { throw std::logic_error("a run"); };
-  settle_minor_components(problem, unwanted, found);
+  Result result{.estimate = Labels(n)};
+  const Labels& found = result.estimate;
+  const Labeler unwanted = [](const Problem&) -> Labels { throw std::logic_error("a run"); };
+  settle_tied_labels(problem, unwanted, result);
   const double reached = energy(problem.graph, found);
   for (Variable first = 0; first < n; first += size) {
     if (problem.graph.components().of[first] == problem.graph.components().largest) continue;
@@ -277,7 +280,7 @@ TEST_CASE("revealed labels are kept, and remove the symmetry") {
   revealing.reveal_share = 1;
   const Inference all = infer(registry(), instance, revealing);
   CHECK(all.result.estimate == instance.truth);
-  CHECK(all.result.converged);
+  CHECK(all.result.converged());
 }
 
 TEST_CASE("groups without a revealed member are still aligned and scored among themselves") {
@@ -290,7 +293,7 @@ TEST_CASE("groups without a revealed member are still aligned and scored among t
       if (instance.truth[i] == 2) asked.revealed.push_back({i, 2});
     }
     const Inference inference = infer(registry(), instance, asked);
-    CHECK(inference.posed.problem.interchangeable == std::vector<State>{0, 1, 3});
+    CHECK(Group(inference.posed.problem).only == std::vector<Labels>{{0, 1, 3}});
     CHECK(inference.result.aligned);
     CHECK(inference.result.marginals[asked.revealed[0].variable][2] == 1);
     CHECK(*inference.scores.overlap == Approx(unaided).margin(0.01));
@@ -330,6 +333,6 @@ TEST_CASE("an endless run stops when asked, with what it has if that is wanted")
   polls = 0;
   endless.options.partial_on_stop = true;
   const Inference partial = infer(registry(), instance, endless);
-  CHECK(partial.result.interrupted);
+  CHECK(partial.result.termination == Termination::Interrupted);
   CHECK(*partial.scores.overlap > 0.6);
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "planted/plugin/plugin.hpp"
-#include "planted/study/likelihood_search.hpp"
+#include "planted/study/learning/likelihood_search.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/enumeration.hpp"
 #include "tests/support/fixtures.hpp"
@@ -17,7 +17,11 @@ namespace {
 Learned learn_from(std::string_view model, const Observation& data, const Assignments& given = {},
                    std::span<const Pin> pins = {}) {
   const Instance instance = observe(registry(), model, given, data);
-  return learn(registry(), registry().model(model), data, instance.parameters, pins, {.seed = 1});
+  const Posing pose = [&](const Parameters& values) {
+    return posterior(registry(), instance, values).given(pins);
+  };
+  return learn(registry().model(model), data, instance.parameters, pose,
+               {{.seed = 1}, {.registry = &registry()}});
 }
 
 Observation draw(std::string_view model, const Assignments& parameters, std::uint64_t seed = 1) {
@@ -36,7 +40,7 @@ double peak(Parameter::Range range, const std::function<LikelihoodPoint(double)>
     point.value = value;
     return point;
   };
-  return maximize_likelihood(range, labelled, {.start = 0.1}).front().value;
+  return maximize_likelihood({range}, labelled, {.start = 0.1}).front().value;
 }
 
 }  // namespace
@@ -149,7 +153,7 @@ TEST_CASE("noiseless data have a signal, and inference with the learned values f
   Instance observed = observe(registry(), model, {}, drawn.observation);
   observed.truth = drawn.truth;
   const Inference found = infer(registry(), observed, request("auto"));
-  CHECK(found.result.converged);
+  CHECK(found.result.converged());
   CHECK(*found.scores.overlap == 1);
 }
 
@@ -210,7 +214,9 @@ TEST_CASE("a plugin's parameters are learned together") {
   for (const State label : instance.truth) {
     instance.observation.fields.push_back(spin(label) + (0.7 * rng.normal()));
   }
-  const Learned learned = learn(registry(), model, instance.observation, {}, {}, {});
+  const Posing pose = [&](const Parameters& p) { return model.posterior(p, instance.observation); };
+  const Learned learned =
+      learn(model, instance.observation, {}, pose, {{}, {.registry = &registry()}});
   CHECK(learned.values.real("rho") == Approx(0.3).margin(0.02));
   CHECK(learned.values.real("variance") == Approx(0.49).margin(0.04));
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <boost/graph/compressed_sparse_row_graph.hpp>
+#include <boost/graph/cuthill_mckee_ordering.hpp>
 #include <iterator>
 #include <numeric>
 #include <unordered_set>
@@ -163,22 +165,6 @@ class MinFill {
   std::vector<std::int64_t> fill_;
 };
 
-/// Appends the component of `start`, breadth first, taking neighbours of low degree first.
-void append_front(const Skeleton& graph, Variable start, std::vector<bool>& seen, Order& order) {
-  seen[start] = true;
-  order.push_back(start);
-  for (std::size_t k = order.size() - 1; k < order.size(); ++k) {
-    const auto first_new = static_cast<std::ptrdiff_t>(order.size());
-    for (const Variable j : graph.around(order[k])) {
-      if (!seen[j]) order.push_back(j);
-      seen[j] = true;
-    }
-    std::sort(order.begin() + first_new, order.end(), [&](Variable a, Variable b) {
-      return std::pair(graph.around(a).size(), a) < std::pair(graph.around(b).size(), b);
-    });
-  }
-}
-
 }  // namespace
 
 Order leaves_first(const Skeleton& graph) {
@@ -205,19 +191,30 @@ Order min_fill_order(const Skeleton& graph, double max_table, Rng& rng) {
 }
 
 Order sweep_order(const Skeleton& graph) {
-  Order order;
-  std::vector<bool> seen(graph.size());
+  std::vector<std::pair<Variable, Variable>> edges;
   for (Variable i = 0; i < graph.size(); ++i) {
-    if (seen[i]) continue;
-    const std::size_t done = order.size();
-    append_front(graph, i, seen, order);
-    for (int turn = 0; turn < 2; ++turn) {
-      const Variable far_end = order.back();
-      for (; order.size() > done; order.pop_back()) seen[order.back()] = false;
-      append_front(graph, far_end, seen, order);
+    for (const Variable j : graph.around(i)) edges.emplace_back(i, j);
+  }
+  const boost::compressed_sparse_row_graph<> rows(boost::edges_are_sorted, edges.begin(),
+                                                  edges.end(), static_cast<Variable>(graph.size()));
+  std::vector<boost::default_color_type> colors(graph.size());
+  std::deque<std::size_t> starts;
+  for (Variable i = 0; i < graph.size(); ++i) {
+    if (colors[i] != boost::white_color) continue;
+    boost::breadth_first_visit(rows, starts.emplace_back(i), boost::color_map(colors.data()));
+  }
+  // Boost's own search for a far end takes time n for each component. Where a front ends is far.
+  for (int turn = 0;; ++turn) {
+    Order order(graph.size());
+    boost::cuthill_mckee_ordering(rows, starts, order.begin(), colors.data(),
+                                  boost::make_out_degree_map(rows));
+    if (turn == 2) return order;
+    auto end = order.begin();
+    for (std::size_t k = 0; k < starts.size(); ++k) {
+      end = k + 1 < starts.size() ? std::find(end, order.end(), starts[k + 1]) : order.end();
+      starts[k] = *std::prev(end);
     }
   }
-  return order;
 }
 
 Order independent_set_first(const Skeleton& graph, const Order& order) {

@@ -1,5 +1,7 @@
 #include "planted/estimators/exact/plan.hpp"
 
+#include "planted/inference/relabeling.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -56,14 +58,13 @@ std::optional<TooLarge> check_parts(const FactorGraph& graph, double max_table,
 
 }  // namespace
 
-bool needs_samples(const Problem& problem, const Options& options) {
-  return problem.symmetry != Symmetry::None || !options.observers.empty();
+bool needs_samples(const Problem& problem, const Run& run) {
+  return is_aligned(problem) || !run.observers.empty();
 }
 
-std::variant<Plan, TooLarge> make_plan(const Problem& problem, const Options& options,
-                                       double max_entries) {
+std::variant<Plan, TooLarge> make_plan(const Problem& problem, const Run& run, double max_entries) {
   const FactorGraph& graph = problem.graph;
-  const Monitor& monitor = options.monitor;
+  const Monitor& monitor = run.monitor;
   const double max_table = overshoot * max_entries;
   const bool tied = std::any_of(graph.tables().begin(), graph.tables().end(), is_tie);
   if (!tied) {
@@ -74,7 +75,7 @@ std::variant<Plan, TooLarge> make_plan(const Problem& problem, const Options& op
     const auto states = [&](Variable owner) { return classes.states(owner); };
     if (const auto verdict = check_complete(classes.count(), states, max_table)) return *verdict;
   }
-  Reduction reduction(graph, std::move(classes), options.edge_agreement);
+  Reduction reduction(graph, std::move(classes), run.edge_agreement);
   if (tied) {
     if (const auto verdict = check_parts(reduction.graph(), max_table, monitor)) return *verdict;
   }
@@ -82,7 +83,7 @@ std::variant<Plan, TooLarge> make_plan(const Problem& problem, const Options& op
       JunctionTree::search(Skeleton::of(reduction.graph()), max_table, max_entries, monitor);
   if (!tree) return beyond(graph, max_table);
 
-  Storage storage(*tree, needs_samples(problem, options) ? infinity : Storage::usual_room);
+  Storage storage(*tree, needs_samples(problem, run) ? infinity : Storage::usual_room);
   if (tree->entries() > max_entries || storage.bytes() > 0.8 * memory_limit()) {
     return TooLarge{fmt::format("width {}, {} of memory and {:.2g} table entries", tree->width(),
                                 format_bytes(storage.bytes()), tree->entries())};

@@ -22,11 +22,10 @@ struct TooLarge {
 };
 
 /// Whether a run draws samples: to align them, or for observers to see.
-bool needs_samples(const Problem& problem, const Options& options);
+bool needs_samples(const Problem& problem, const Run& run);
 
 /// A plan with tables of at most `max_entries` in all, that fits in memory. A hopeless graph is
 /// turned down from a small part of it, so that asking costs little at any size.
-std::variant<Plan, TooLarge> make_plan(const Problem& problem, const Options& options,
-                                       double max_entries);
+std::variant<Plan, TooLarge> make_plan(const Problem& problem, const Run& run, double max_entries);
 
 }  // namespace planted::exact

@@ -1,5 +1,7 @@
 #include "planted/estimators/exact/skeleton.hpp"
 
+#include "planted/graph/search.hpp"
+
 #include <algorithm>
 
 namespace planted::exact {
@@ -41,26 +43,26 @@ Skeleton Skeleton::ball(const FactorGraph& graph, std::size_t count) {
     if (graph.degree(i) > graph.degree(seed)) seed = i;
   }
   const FlatEdges flat(graph);
+  BreadthFirst search(graph);
+  for (Variable i = 0; graph.structure().hard_fields && i < graph.size(); ++i)
+    search.set_open(i, allowed_states(graph, i) > 1);
   std::vector<Variable> members;
-  std::vector<Variable> place(graph.size(), no_variable);
-  const auto admit = [&](Variable i) {
-    if (place[i] != no_variable || members.size() == count || allowed_states(graph, i) < 2) return;
-    place[i] = static_cast<Variable>(members.size());
-    members.push_back(i);
-  };
-  Skeleton skeleton;
   for (std::size_t k = 0; k < graph.size() && members.size() < count; ++k) {
-    admit(static_cast<Variable>((seed + k) % graph.size()));
-    while (skeleton.size() < members.size()) {
-      const Variable i = members[skeleton.size()];
-      graph.for_each_neighbor(i, [&](const Edge& edge) {
-        if (flat(edge)) return;
-        admit(edge.to);
-        if (place[edge.to] != no_variable) skeleton.neighbors_.push_back(place[edge.to]);
-      });
-      std::sort(skeleton.neighbors_.begin() + skeleton.offsets_.back(), skeleton.neighbors_.end());
-      skeleton.end_variable(allowed_states(graph, i));
-    }
+    const std::vector<Variable> near =
+        search.from((seed + k) % graph.size(), count - members.size());
+    members.insert(members.end(), near.begin(), near.end());
+  }
+  std::vector<Variable> place(graph.size(), no_variable);
+  for (Variable k = 0; k < members.size(); ++k) place[members[k]] = k;
+
+  Skeleton skeleton;
+  for (const Variable i : members) {
+    graph.for_each_neighbor(i, [&](const Edge& edge) {
+      if (!flat(edge) && place[edge.to] != no_variable)
+        skeleton.neighbors_.push_back(place[edge.to]);
+    });
+    std::sort(skeleton.neighbors_.begin() + skeleton.offsets_.back(), skeleton.neighbors_.end());
+    skeleton.end_variable(allowed_states(graph, i));
   }
   return skeleton;
 }

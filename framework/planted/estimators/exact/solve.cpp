@@ -6,37 +6,40 @@
 #include "planted/core/instruction_set.hpp"
 #include "planted/estimators/exact/exact_kernel.hpp"
 #include "planted/inference/chain_runner.hpp"
+#include "planted/inference/relabeling.hpp"
 
 namespace planted::exact {
 namespace {
 
 /// Unless the caller says otherwise, the draws take about as long at any size.
-Options drawing_options(const Problem& problem, const Options& options) {
+Run drawing_options(const Problem& problem, const Run& run) {
   const auto n = static_cast<double>(problem.graph.size());
-  Options drawing = options;
-  drawing.chains = chain_count(options);
-  if (options.steps) {
-    drawing.sweeps = ceil_div(*options.steps, problem.graph.size());
-  } else if (!options.sweeps) {
+  Run drawing = run;
+  drawing.chains = chain_count(run);
+  if (run.steps) {
+    drawing.sweeps = ceil_div(*run.steps, problem.graph.size());
+  } else if (!run.sweeps) {
     const double draws = std::clamp(5e6 / n, 64.0, 50'000.0);
     drawing.sweeps = static_cast<std::uint64_t>(std::ceil(draws / *drawing.chains));
   }
   // Independent draws need no burn-in, but the aligner finds its reference there.
-  if (!options.burn_in) drawing.burn_in = std::clamp<std::uint64_t>(*drawing.sweeps / 4, 4, 1000);
+  if (!run.burn_in) drawing.burn_in = std::clamp<std::uint64_t>(*drawing.sweeps / 4, 4, 1000);
   drawing.steps = drawing.burn_in_steps = std::nullopt;
   drawing.starts.clear();
-  drawing.partial_on_stop = false;
+  drawing.partial_on_stop = drawing.caller_gave_starts = false;
+  drawing.registry = nullptr;
   return drawing;
 }
 
-Result sample(const Problem& problem, const Options& options, const Plan& plan,
+Result sample(const Problem& problem, const Run& run, const Plan& plan,
               const Elimination& elimination) {
-  const Options drawing = drawing_options(problem, options);
+  const Run drawing = drawing_options(problem, run);
   Result sampled = run_chains(problem, drawing, *exact_kernel(problem.graph, plan, elimination));
   Result result;
   result.details.push_back(
       {"samples", static_cast<std::int64_t>(sampled.chains->sweeps) * sampled.chains->chains});
-  if (problem.symmetry != Symmetry::None) {
+  if (sampled.cut_short()) result.end_early(Interrupted(true), "the average of the samples so far");
+  if (is_aligned(problem)) {
     result.marginals = std::move(sampled.marginals);
     result.aligned = true;
   }
@@ -45,20 +48,20 @@ Result sample(const Problem& problem, const Options& options, const Plan& plan,
 
 }  // namespace
 
-Result solve(const Problem& problem, const Options& options, const Plan& plan) {
-  Elimination elimination(plan.reduction.graph(), plan.tree, plan.storage, options.monitor);
+Result solve(const Problem& problem, const Run& run, const Plan& plan) {
+  Elimination elimination(plan.reduction.graph(), plan.tree, plan.storage, run.monitor);
   if (elimination.log_z() == forbidden) {
     throw InputError("no state is possible: the hard constraints contradict each other");
   }
   if (!std::isfinite(elimination.log_z())) {
     throw InputError("the energies are beyond the range of double precision");
   }
-  const Beliefs beliefs = elimination.beliefs(options.edge_agreement);
+  const Beliefs beliefs = elimination.beliefs(run.edge_agreement);
 
   Result result;
-  if (needs_samples(problem, options)) result = sample(problem, options, plan, elimination);
+  if (needs_samples(problem, run)) result = sample(problem, run, plan, elimination);
   if (!result.aligned) result.marginals = plan.reduction.marginals(beliefs);
-  if (options.edge_agreement) result.edge_agreement = plan.reduction.edge_agreement(beliefs);
+  if (run.edge_agreement) result.edge_agreement = plan.reduction.edge_agreement(beliefs);
   if (!problem.graph.structure().infinite_couplings) result.energy = beliefs.mean_energy;
   result.log_z = elimination.log_z();
   result.details.push_back({"width", std::int64_t{plan.tree.width()}});

@@ -4,8 +4,8 @@
 
 namespace planted::exact {
 
-/// Carries out a plan that was made for this problem and these options. Throws InputError if no
+/// Carries out a plan that was made for this problem and this run. Throws InputError if no
 /// state is possible.
-Result solve(const Problem& problem, const Options& options, const Plan& plan);
+Result solve(const Problem& problem, const Run& run, const Plan& plan);
 
 }  // namespace planted::exact

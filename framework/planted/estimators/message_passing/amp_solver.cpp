@@ -18,7 +18,6 @@
 #include "planted/core/parallel.hpp"
 #include "planted/estimators/exact/softmax.hpp"
 #include "planted/estimators/message_passing/node_terms.hpp"
-#include "planted/estimators/message_passing/revealed.hpp"
 #include "planted/estimators/spectral/operator.hpp"
 
 namespace planted::message_passing {
@@ -105,10 +104,9 @@ class AmpSolver final : public Solver {
     // Data that come from the model make labels e^10 times less likely than none with a
     // probability below e^−10. Otherwise the shrinking has merely frozen a glass.
     if (shrinkage() > 0 && found.log_z < prior_log_z() - 10) {
-      result.converged = false;
-      result.advice =
+      result.give_up(
           "the data are noisier than the parameters say, and the posterior is glassy; try the "
-          "method tempering";
+          "method tempering");
     }
     return result;
   }
@@ -249,7 +247,7 @@ bool noiseless_spins(const FactorGraph& graph) {
 }
 
 std::unique_ptr<Solver> amp_solver(const Problem& problem) {
-  return std::make_unique<AmpSolver>(problem.graph, is_planted(problem));
+  return std::make_unique<AmpSolver>(problem.graph, problem.origin != Origin::Plain);
 }
 
 }  // namespace planted::message_passing

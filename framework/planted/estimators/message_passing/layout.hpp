@@ -7,7 +7,7 @@
 
 #include "planted/core/monitor.hpp"
 #include "planted/core/parallel.hpp"
-#include "planted/graph/matrix.hpp"
+#include "planted/graph/factor_graph.hpp"
 
 namespace planted::message_passing {
 
@@ -68,7 +68,7 @@ struct LayoutRequest {
 };
 
 /// Returns nothing if most lanes would be idle.
-std::optional<Layout> arrange(const SymmetricMatrix& matrix, const LayoutRequest& request);
+std::optional<Layout> arrange(const FactorGraph& graph, const LayoutRequest& request);
 
 /// For each slot, that of the same edge at its other end, where variable i's k-th slot is
 /// first_slot[i] + k × lanes. An unused slot is its own reverse.

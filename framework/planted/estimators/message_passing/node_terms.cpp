@@ -1,6 +1,7 @@
 #include "planted/estimators/message_passing/node_terms.hpp"
 
 #include "planted/estimators/message_passing/constraints.hpp"
+#include "planted/inference/scores.hpp"
 
 namespace planted::message_passing {
 
@@ -19,6 +20,13 @@ Marginals prior_beliefs(const FactorGraph& graph) {
     }
   }
   return beliefs;
+}
+
+Result from_fields_alone(const FactorGraph& graph, const Interrupted& stop, std::uint64_t seed) {
+  Result result{.marginals = prior_beliefs(graph)};
+  result.estimate = most_probable(result.marginals, seed);
+  result.end_early(stop, "only what the fields say, without any coupling");
+  return result;
 }
 
 Beliefs::Beliefs(const FactorGraph& graph)

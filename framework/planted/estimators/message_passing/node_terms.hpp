@@ -33,6 +33,9 @@ inline double softmax(std::span<double> log_weights) {
 /// What the fields alone say. Only a forbidden state has no weight at all.
 Marginals prior_beliefs(const FactorGraph& graph);
 
+/// All that there is to give if a method is stopped before it has anything.
+Result from_fields_alone(const FactorGraph& graph, const Interrupted& stop, std::uint64_t seed);
+
 /// The variables' current beliefs, and the mean field that they exert through the all-pairs
 /// term. The field follows each change at once: refreshed only once a sweep, it would overshoot
 /// and drive every variable into the same state.

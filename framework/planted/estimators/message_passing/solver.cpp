@@ -11,8 +11,8 @@ namespace {
 
 /// The signal is a share 1/√n of a random start. It must outgrow the rest while both are small,
 /// or the iteration can freeze into a glass.
-double perturbation(const FactorGraph& graph, const Options& options) {
-  if (options.method.has("perturbation")) return options.method.real("perturbation");
+double perturbation(const FactorGraph& graph, const Run& run) {
+  if (run.method.has("perturbation")) return run.method.real("perturbation");
   return std::min(0.1, 1 / std::sqrt(static_cast<double>(graph.size())));
 }
 
@@ -21,10 +21,11 @@ struct Progress {
   double change = infinity;
   double damping = 0;
   bool converged = false;
+  bool out_of_time = false;
 };
 
 /// Looks now and then at an iteration that is slow to converge.
-class Overseer {
+class StallWatch {
  public:
   static constexpr std::int64_t interval = 50;
 
@@ -60,15 +61,22 @@ class Overseer {
   int calm_looks_ = 0;
 };
 
-Progress iterate(Solver& solver, const Problem& problem, const Options& options, const Plan& plan) {
+Progress iterate(Solver& solver, const Problem& problem, const Run& run,
+                 const IterationSettings& settings) {
   const auto variables = static_cast<double>(problem.graph.size());
-  const std::int64_t limit = options.method.integer("iterations");
-  const double tolerance = plan.slack * options.method.real("tolerance");
-  const bool adaptive = !options.method.has("damping");
-  Progress progress{.damping = adaptive ? plan.damping : options.method.real("damping")};
-  Overseer overseer;
+  const std::int64_t limit = run.method.integer("iterations");
+  const double tolerance = settings.slack * run.method.real("tolerance");
+  const bool adaptive = !run.method.has("damping");
+  Progress progress{.damping = adaptive ? settings.damping : run.method.real("damping")};
+  StallWatch stalls;
   while (progress.iterations < limit && !progress.converged) {
-    options.monitor.throw_if_stopped();
+    try {
+      run.monitor.throw_if_stopped();
+    } catch (const Interrupted& stop) {
+      if (!stop.out_of_time) throw;
+      progress.out_of_time = true;
+      break;
+    }
     const double before = progress.change;
     progress.change =
         std::sqrt(solver.sweep(progress.damping) / variables) / (1 - progress.damping);
@@ -78,10 +86,10 @@ Progress iterate(Solver& solver, const Problem& problem, const Options& options,
         progress.change < tolerance && (before < 100 * tolerance || progress.change == 0);
     if (tolerance == 0 || progress.converged) continue;
     const double digits = std::log(progress.change) / std::log(std::min(tolerance, 0.5));
-    options.monitor.report("passing messages", std::clamp(digits, 0.0, 1.0));
-    if (progress.iterations % Overseer::interval != 0) continue;
-    progress.converged = overseer.stays_uninformative(solver, problem.symmetry, progress);
-    if (adaptive && overseer.is_hopeless(progress)) break;
+    run.monitor.report("passing messages", std::clamp(digits, 0.0, 1.0));
+    if (progress.iterations % StallWatch::interval != 0) continue;
+    progress.converged = stalls.stays_uninformative(solver, problem.intact_symmetry(), progress);
+    if (adaptive && stalls.is_hopeless(progress)) break;
   }
   return progress;
 }
@@ -92,44 +100,40 @@ struct Outcome {
   Progress progress;
 
   [[nodiscard]] bool beats(const Outcome& other, double margin = 0) const {
-    if (result.converged != other.result.converged) return result.converged;
+    if (result.converged() != other.result.converged()) return result.converged();
     return result.log_z.value_or(forbidden) > other.result.log_z.value_or(forbidden) + margin;
   }
 };
 
 /// Measures the end of an iteration, and says why if it is no answer.
-Outcome conclude(Solver& solver, const FactorGraph& graph, const Options& options,
+Outcome conclude(Solver& solver, const FactorGraph& graph, const Run& run,
                  const Progress& progress) {
-  Result result = solver.measure(options.edge_agreement);
+  Result result = solver.measure(run.edge_agreement);
   if (!progress.converged) {
-    result.converged = false;
-    result.advice = fmt::format(
+    result.give_up(fmt::format(
         "the marginals still changed by {:.2g} in iteration {}; try the method heat-bath or "
         "tempering",
-        progress.change, progress.iterations);
+        progress.change, progress.iterations));
   } else if (solver.lost_precision()) {
     throw LostPrecision();
   } else if (breaks_constraints(graph, result.marginals)) {
-    result.converged = false;
     result.log_z.reset();
-    result.advice =
-        "the marginals break hard constraints, which perhaps no state can satisfy; "
-        "try the method exact";
+    result.give_up(
+        "the marginals break hard constraints, which perhaps no state can satisfy; try the method "
+        "exact");
   }
   return {std::move(result), progress};
 }
 
-void describe(const Problem& problem, const Progress& progress, Result& result) {
-  result.aligned = problem.symmetry != Symmetry::None;
+void describe(const Problem& problem, const Progress& progress, std::int64_t starts,
+              Result& result) {
   if (problem.graph.structure().infinite_couplings) result.energy.reset();
   if (result.energy) *result.energy += 0.0;  // never −0
-  result.details.push_back({"iterations", progress.iterations});
-  result.details.push_back({"change", progress.change});
-  result.details.push_back({"damping", progress.damping});
-  if (!result.aligned) return;
+  result.fixed_point = {starts, progress.iterations, progress.change, progress.damping};
+  if (problem.intact_symmetry() == Symmetry::None) return;
   const double distance = polarization(result.marginals, problem.symmetry);
-  result.details.push_back({"polarization", distance});
-  if (result.converged && distance < least_polarization) {
+  result.fixed_point->polarization = distance;
+  if (result.converged() && distance < least_polarization) {
     result.notes.emplace_back(
         "no detectable signal: message passing ends at the uninformative fixed point, so the "
         "labels are little better than guesses");
@@ -164,39 +168,44 @@ ParameterTable iteration_options() {
                       "the relative noise in a random start; by default 1/√n, and at most 0.1")};
 }
 
-Result solve(Solver& solver, const Problem& problem, const Options& options, const Plan& plan) {
+Result solve(Solver& solver, const Problem& problem, const Run& run,
+             const IterationSettings& settings) {
   const FactorGraph& graph = problem.graph;
-  const std::vector<Labels> given =
-      options.starts.empty() ? std::vector<Labels>(1) : options.starts;
-  const bool fixed_count = options.method.has("starts") || !options.starts.empty();
-  std::int64_t starts = options.starts.empty() ? plan.most_starts : std::ssize(given);
-  if (options.method.has("starts")) starts = options.method.integer("starts");
+  const std::vector<Labels> given = run.starts.empty() ? std::vector<Labels>(1) : run.starts;
+  const bool random = run.starts.empty() && run.beliefs == nullptr;
+  const bool fixed_count = run.method.has("starts") || !random;
+  std::int64_t starts = random ? settings.most_starts : std::ssize(given);
+  if (run.method.has("starts")) starts = run.method.integer("starts");
 
-  const double noise = perturbation(graph, options);
+  const double noise = perturbation(graph, run);
   std::uint64_t sweeps = 0;
+  bool out_of_time = false;
   const auto run_from = [&](const Marginals& beliefs) {
     solver.reset(beliefs);
-    const Progress progress = iterate(solver, problem, options, plan);
+    const Progress progress = iterate(solver, problem, run, settings);
     sweeps += progress.iterations;
-    return conclude(solver, graph, options, progress);
+    out_of_time = progress.out_of_time;
+    return conclude(solver, graph, run, progress);
   };
 
   // Starts that all end alike, at one fixed point or at none, show that more would not help.
   constexpr double alike = 0.01;
-  const Rng rng(options.seed, Stream::Start);
-  Outcome best = run_from(start_beliefs(graph, given[0], noise, rng.split(0)));
+  const Rng rng(run.seed, Stream::Start);
+  Outcome best = run_from(run.beliefs ? within_prior(graph, *run.beliefs)
+                                      : start_beliefs(graph, given[0], noise, rng.split(0)));
   std::int64_t tried = 1;
-  for (bool all_alike = !fixed_count; tried < starts && !(all_alike && tried == 3); ++tried) {
+  for (bool all_alike = !fixed_count; tried < starts && !out_of_time && !(all_alike && tried == 3);
+       ++tried) {
     Outcome next =
         run_from(start_beliefs(graph, given[tried % given.size()], noise, rng.split(tried)));
-    const bool both_failed = !next.result.converged && !best.result.converged;
+    const bool both_failed = !next.result.converged() && !best.result.converged();
     all_alike &= both_failed || !(next.beats(best, alike) || best.beats(next, alike));
     if (next.beats(best)) best = std::move(next);
   }
 
   const bool may_regroup =
-      problem.symmetry == Symmetry::Permutation && graph.max_states() > 2 && options.starts.empty();
-  for (int move = 0; may_regroup && best.result.converged && move < graph.max_states(); ++move) {
+      problem.intact_symmetry() == Symmetry::Permutation && graph.max_states() > 2 && random;
+  for (int move = 0; may_regroup && best.result.converged() && move < graph.max_states(); ++move) {
     const auto beliefs =
         split_largest_group(graph, best.result.marginals, noise, rng.split(tried + move));
     if (!beliefs) break;
@@ -205,10 +214,14 @@ Result solve(Solver& solver, const Problem& problem, const Options& options, con
     best = std::move(next);
   }
 
-  best.result.updates = sweeps * plan.updates_per_sweep;
-  best.result.fixed_length = options.method.real("tolerance") == 0;
-  best.result.details.push_back({"starts", tried});
-  describe(problem, best.progress, best.result);
+  best.result.updates = sweeps * settings.updates_per_sweep;
+  if (out_of_time) {
+    // A start that was not finished might have led to a better fixed point.
+    best.result.end_early(Interrupted(true), "the best iteration so far");
+  } else if (run.method.real("tolerance") == 0 && !best.result.converged()) {
+    best.result.termination = Termination::FixedLength;
+  }
+  describe(problem, best.progress, tried, best.result);
   return std::move(best.result);
 }
 

@@ -33,7 +33,7 @@ class Solver {
 struct LostPrecision : std::exception {};
 
 /// What a method chooses where the caller has not.
-struct Plan {
+struct IterationSettings {
   std::uint64_t updates_per_sweep = 0;
   int most_starts = 1;
   double damping = 0;  ///< at first; it is raised if the iteration stalls
@@ -46,10 +46,14 @@ double polarization(const Marginals& marginals, Symmetry symmetry);
 /// With less, the marginals are those of the uninformative fixed point.
 inline constexpr double least_polarization = 2e-3;
 
+/// For a solver. It leaves the deadline to `solve`, which can still measure after it.
+inline Monitor solver_monitor(const Run& run) { return {run.monitor.stop_requested}; }
+
 /// The options that `solve` reads.
 ParameterTable iteration_options();
 
 /// Iterates to a fixed point from each start, and keeps the one with the largest log_z.
-Result solve(Solver& solver, const Problem& problem, const Options& options, const Plan& plan);
+Result solve(Solver& solver, const Problem& problem, const Run& run,
+             const IterationSettings& settings);
 
 }  // namespace planted::message_passing

@@ -214,7 +214,7 @@ std::unique_ptr<Solver> spin_solver(const FactorGraph& graph, const Monitor& mon
     request.feedback = graph.all_pairs()->weights;
     for (double& weight : request.feedback) weight *= weight * std::abs(form->all_pairs);
   }
-  std::optional<Layout> layout = arrange(*form->couplings, request);
+  std::optional<Layout> layout = arrange(graph, request);
   if (!layout) return nullptr;
   require_memory((12.0 * layout->slots()) + (56.0 * graph.size()), "belief propagation");
   return std::make_unique<SpinSolver>(graph, std::move(*form), std::move(*layout), log_strength,

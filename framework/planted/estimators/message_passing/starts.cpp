@@ -26,6 +26,17 @@ Marginals start_beliefs(const FactorGraph& graph, const Labels& labels, double n
   return beliefs;
 }
 
+Marginals within_prior(const FactorGraph& graph, Marginals beliefs) {
+  for (Variable i = 0; i < graph.size(); ++i) {
+    const std::span<double> belief = beliefs[i].first(graph.states(i));
+    for (int a = 0; a < graph.states(i); ++a) {
+      belief[a] = graph.field(i, a) == forbidden ? 0 : belief[a] + doubt;
+    }
+    normalize(belief);
+  }
+  return beliefs;
+}
+
 std::optional<Marginals> split_largest_group(const FactorGraph& graph, Marginals marginals,
                                              double noise, Rng rng) {
   std::vector<double> sizes(marginals.states());

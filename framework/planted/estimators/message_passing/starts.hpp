@@ -13,6 +13,9 @@ namespace planted::message_passing {
 /// The prior, drawn towards `labels` or, without any, off by up to the share `noise`.
 Marginals start_beliefs(const FactorGraph& graph, const Labels& labels, double noise, Rng rng);
 
+/// These beliefs, with no weight on a forbidden state and a little on every other.
+Marginals within_prior(const FactorGraph& graph, Marginals beliefs);
+
 /// Under a strong signal, two of several interchangeable groups often end up under one label, and
 /// leave another label idle. If one label is much commoner than the rarest, this gives the
 /// marginals with the rarest set free, and the commonest shared between the two.

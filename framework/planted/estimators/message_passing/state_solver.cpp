@@ -235,7 +235,7 @@ std::unique_ptr<Solver> state_solver(const FactorGraph& graph, const Monitor& mo
   require_memory((graph.edge_count() * (16 + (8.0 * stride))) + (graph.size() * 32.0 * stride),
                  "belief propagation");
   const std::vector<bool> possible = possible_states(graph);
-  std::optional<Layout> layout = arrange(*graph.couplings(), request);
+  std::optional<Layout> layout = arrange(graph, request);
   if (!layout) return nullptr;
   std::optional<StateCouplings> couplings = state_couplings(graph, *layout);
   if (!couplings) return nullptr;

@@ -6,6 +6,7 @@
 #include "planted/estimators/message_passing/node_terms.hpp"
 #include "planted/estimators/message_passing/propagation.hpp"
 #include "planted/graph/energy.hpp"
+#include "planted/graph/search.hpp"
 
 namespace planted::message_passing {
 namespace {
@@ -13,23 +14,6 @@ namespace {
 /// Around loops of hard constraints, log weights grow without bound. Holding them above this
 /// keeps −∞ for what is logically impossible, so that a contradiction is a proof.
 constexpr double least_log_weight = -1e9;
-
-/// Every variable after its parent, for a forest.
-std::vector<Variable> breadth_first(const FactorGraph& graph) {
-  std::vector<Variable> order;
-  std::vector<bool> seen(graph.size());
-  const auto visit = [&](Variable i) {
-    if (!seen[i]) order.push_back(i);
-    seen[i] = true;
-  };
-  std::size_t done = 0;
-  for (Variable root = 0; root < graph.size(); ++root) {
-    for (visit(root); done < order.size(); ++done) {
-      graph.for_each_neighbor(order[done], [&](const Edge& edge) { visit(edge.to); });
-    }
-  }
-  return order;
-}
 
 /// Carries a cavity belief across an edge.
 class Crossing {
@@ -96,7 +80,10 @@ class TableSolver final : public Solver {
     }
     reverse_ = reverse_slots(*graph.couplings(), first_slot_, 1, first_slot_.back());
     cavities_.resize(first_entry_.back());
-    if (is_forest(graph)) tree_order_ = breadth_first(graph);
+    if (!is_forest(graph)) return;
+    for (const auto& tree : BreadthFirst(graph).connected_sets()) {
+      tree_order_.insert(tree_order_.end(), tree.begin(), tree.end());
+    }
   }
 
   void reset(const Marginals& beliefs) override {
@@ -232,7 +219,7 @@ class TableSolver final : public Solver {
   std::size_t work_since_poll_ = 0;
   Crossing cross_;
   Beliefs beliefs_;
-  std::vector<Variable> tree_order_;  ///< empty if there are loops
+  std::vector<Variable> tree_order_;  ///< parents first; empty if there are loops
   Buffer<std::uint32_t> first_slot_;
   Buffer<std::uint32_t> reverse_;
   std::vector<std::size_t> first_entry_;

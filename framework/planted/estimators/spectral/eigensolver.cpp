@@ -1,10 +1,15 @@
 #include "planted/estimators/spectral/eigensolver.hpp"
 
+#include <Spectra/SymEigsSolver.h>
+
+#include <Eigen/Eigenvalues>
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "planted/core/random.hpp"
-#include "planted/estimators/spectral/lanczos.hpp"
+#include "planted/estimators/spectral/filtered_operator.hpp"
 
 namespace planted::spectral {
 namespace {
@@ -13,6 +18,8 @@ using Eigen::Index;
 
 constexpr std::size_t largest_direct = 48;
 constexpr std::int64_t products_per_attempt = 20'000;
+/// Spectra hands out only the Ritz pairs that meet its tolerance. All meet this one.
+constexpr double any_residual = 1e100;
 
 /// Counts the products of another operator, and lets the caller stop between them.
 class WatchedOperator final : public Operator {
@@ -31,7 +38,9 @@ class WatchedOperator final : public Operator {
  private:
   Operator& next() {
     monitor_.throw_if_stopped();
-    ++products_;
+    // How many it will take is not known, so the bar only shows that they go on.
+    if (++products_ % 16 == 0)
+      monitor_.report("finding eigenvectors", products_ / (products_ + 500.0));
     return *inner_;
   }
 
@@ -57,6 +66,21 @@ class Search {
       solve_directly(most);
       return solution(most, "direct");
     }
+    try {
+      find_all(most);
+    } catch (const Interrupted& stop) {
+      if (!stop.out_of_time || found_.size() + latest_.size() == 0) throw;
+      keep_latest();
+      EigenSolution partial = solution(most, operator_.name());
+      partial.converged = false;
+      partial.out_of_time = true;
+      return partial;
+    }
+    return solution(most, operator_.name());
+  }
+
+ private:
+  void find_all(std::size_t most) {
     find(survey(request_.count), request_.count);
     // A copy that was missed shows in fewer products than it took to resolve the original.
     const std::size_t products = std::clamp<std::size_t>(operator_.products() / 2, 40, 1000);
@@ -75,10 +99,7 @@ class Search {
       if (!complete_ && most > request_.count) break;
       find(wanted == 1 ? ritz : survey(wanted), wanted);
     }
-    return solution(most, operator_.name());
   }
-
- private:
   VectorXd random_direction() {
     VectorXd x(n_);
     for (double& entry : x) entry = rng_.uniform() - 0.5;
@@ -94,11 +115,14 @@ class Search {
 
   /// Distinct lower bounds on the top eigenvalues of the complement, descending.
   std::vector<double> probe(const ChebyshevFilter& filter, std::size_t steps) {
-    const FilteredOperator matrix = filtered(filter, true);
-    const VectorXd values = PlainLanczos(matrix, random_direction(), 3, request_.tolerance / 100)
-                                .ritz_values(static_cast<Index>(steps));
+    FilteredOperator matrix = filtered(filter, true);
+    const Index basis =
+        std::min<Index>({static_cast<Index>(steps), most_vectors(), n_ - std::ssize(found_)});
+    Spectra::SymEigsSolver solver(matrix, basis - 1, basis);
+    solver.init(random_direction().data());
+    solver.compute(Spectra::SortRule::BothEnds, 1, any_residual);
     std::vector<double> ritz;
-    for (const double value : values.reverse()) ritz.push_back(filter.preimage(value));
+    for (const double value : solver.eigenvalues()) ritz.push_back(filter.preimage(value));
     norm_ = std::max({norm_, std::abs(ritz.front()), std::abs(ritz.back())});
     const auto same = [&](double a, double b) { return a - b <= allowed_residual() / 100; };
     ritz.erase(std::unique(ritz.begin(), ritz.end(), same), ritz.end());
@@ -107,7 +131,11 @@ class Search {
 
   /// A probe that is long enough to place a filter, or else only to gauge the spectrum's width.
   std::vector<double> survey(std::size_t wanted) {
-    return probe({}, useful_degree() > 1 ? 14 + (3 * wanted) : 3 + wanted);
+    const Pair any = measured(random_direction());
+    if (any.residual <= allowed_residual() / 100) return {any.value};
+    // Spectra needs a shift on a matrix of low rank.
+    return probe({.center = any.value, .radius = any.residual},
+                 useful_degree() > 1 ? 11 + (3 * wanted) : 3 + wanted);
   }
 
   /// How many more pairs the Ritz values of the complement call for.
@@ -122,20 +150,29 @@ class Search {
 
   /// Adds up to `wanted` pairs.
   void find(const std::vector<double>& ritz, std::size_t wanted) {
-    std::vector<Pair> pairs;
-    if (ritz.size() == 1) {
-      pairs = {measured(random_direction())};  // every direction is as good as another
-    } else {
-      pairs = lanczos(ritz, std::min(wanted, ritz.size()), random_direction(), 0);
-    }
-    for (int attempt = 1; attempt < 4 && ritz.size() > 1 && !accurate(pairs); ++attempt) {
+    wanted = std::min(wanted, ritz.size());
+    const auto improve = [&](int attempt, double tolerance) {
       // Spectra loses the orthogonality of its first step if the start is nearly an eigenvector.
       VectorXd start = std::min(1.0, 1e-12 / request_.tolerance) * random_direction();
-      for (const Pair& pair : pairs) start += pair.vector;
-      pairs = lanczos(ritz, pairs.size(), start, attempt);
-    }
-    converged_ = converged_ && accurate(pairs);
-    for (Pair& pair : pairs) found_.push_back(std::move(pair));
+      for (const Pair& pair : latest_) start += pair.vector;
+      std::vector<Pair> pairs = lanczos(ritz, wanted, start, attempt, tolerance);
+      if (!pairs.empty()) latest_ = std::move(pairs);
+    };
+    if (ritz.size() == 1) latest_ = {measured(random_direction())};  // any direction will do
+    // Rough vectors come first if time may run out, and last if no others are found.
+    constexpr std::array rough{any_residual, 1e-2, 1e-4};
+    for (std::size_t k = 0; request_.monitor.deadline && k < rough.size() && !accurate(latest_);
+         ++k)
+      improve(0, rough[k]);
+    for (int attempt = 0; attempt < 3 && !accurate(latest_); ++attempt)
+      improve(attempt, request_.tolerance);
+    for (std::size_t k = rough.size(); latest_.empty() && k-- > 0;) improve(0, rough[k]);
+    converged_ = converged_ && accurate(latest_);
+    keep_latest();
+  }
+
+  void keep_latest() {
+    for (Pair& pair : std::exchange(latest_, {})) found_.push_back(std::move(pair));
     std::sort(found_.begin(), found_.end(),
               [](const Pair& a, const Pair& b) { return a.value > b.value; });
   }
@@ -145,35 +182,36 @@ class Search {
     return static_cast<int>(100 * matrix_.size() / (matrix_.size() + 2 * matrix_.entries->pairs()));
   }
 
-  /// Most problems end in attempt 0, without a restart. Those that fail its check get restarts,
-  /// then double precision and a tighter tolerance, and last no filter.
+  /// As many as fit in 800 MB.
+  [[nodiscard]] Index most_vectors() const { return std::max<Index>(20, 100'000'000 / n_); }
+
+  /// Empty if they do not converge. Most problems end in attempt 0. Those that fail its check get
+  /// double precision and a tighter tolerance, and last no filter.
   std::vector<Pair> lanczos(const std::vector<double>& ritz, std::size_t wanted,
-                            const VectorXd& start, int attempt) {
-    const auto filter = ChebyshevFilter::above(ritz, wanted, attempt < 3 ? useful_degree() : 1);
-    const double room = std::max(20.0, 1e8 / static_cast<double>(n_));  // vectors in 800 MB
-    // Several vectors must be kept orthogonal, which costs more with each step.
-    const double worthwhile = wanted == 1 ? 250 : 24 + (128.0 / filter.degree);
-    const std::size_t spare = attempt > 0 ? 20 : std::min(room, worthwhile);
+                            const VectorXd& start, int attempt, double tolerance) {
+    const auto filter = ChebyshevFilter::above(ritz, wanted, attempt < 2 ? useful_degree() : 1);
+    // Convergence shows only at a restart, so a basis of long steps is kept short.
+    const std::size_t spare = filter.degree > 4 && attempt == 0 ? 10 : 20;
     const Index basis = std::min<Index>(n_ - found_.size(), (2 * wanted) + spare);
     require_memory(8.0 * n_ * (basis + found_.size() + 8), "the Lanczos basis");
     const double width = std::max(ritz.front() - ritz.back(), norm_);
-    const double tolerance = allowed_residual() / width / (attempt < 2 ? 2.5 : 100);
 
-    FilteredOperator matrix = filtered(filter, attempt < 2);
-    const auto count = static_cast<Index>(wanted);
-    const Index restarts = 2 * products_per_attempt / (spare * filter.degree);
-    std::vector<VectorXd> vectors =
-        attempt == 0
-            ? PlainLanczos(matrix, start, basis + 1, tolerance / 100).top_vectors(count, tolerance)
-            : RestartedLanczos(matrix, count, basis).top_vectors(start, restarts, tolerance);
+    FilteredOperator matrix = filtered(filter, attempt == 0);
+    Spectra::SymEigsSolver solver(matrix, static_cast<Index>(wanted), basis);
+    solver.init(start.data());
+    solver.compute(Spectra::SortRule::LargestAlge,
+                   2 * products_per_attempt / (spare * filter.degree),
+                   tolerance * norm_ / width / (attempt == 0 ? 2.5 : 100));
     std::vector<Pair> pairs;
-    pairs.reserve(vectors.size());
-    for (VectorXd& vector : vectors) pairs.push_back(measured(std::move(vector)));
+    if (solver.info() != Spectra::CompInfo::Successful) return pairs;
+    const MatrixXd vectors = solver.eigenvectors();
+    for (const auto& vector : vectors.colwise()) pairs.push_back(measured(vector));
     return pairs;
   }
 
   void solve_directly(std::size_t most) {
     require_memory(16.0 * n_ * n_, "a direct solve for so many eigenvectors");
+    request_.monitor.throw_unless_time_for(1e-9 * n_ * n_ * n_);  // 1 s for 1000 rows
     MatrixXd dense = MatrixXd::Zero(n_, n_);
     matrix_.copy_to({dense.data(), static_cast<std::size_t>(dense.size())});
     const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(dense);
@@ -200,8 +238,9 @@ class Search {
   [[nodiscard]] double allowed_residual() const { return request_.tolerance * norm_; }
 
   [[nodiscard]] bool accurate(const std::vector<Pair>& pairs) const {
-    return std::all_of(pairs.begin(), pairs.end(),
-                       [&](const Pair& pair) { return pair.residual <= allowed_residual(); });
+    return !pairs.empty() && std::all_of(pairs.begin(), pairs.end(), [&](const Pair& pair) {
+      return pair.residual <= allowed_residual();
+    });
   }
 
   [[nodiscard]] EigenSolution solution(std::size_t most, std::string kernel) const {
@@ -226,8 +265,9 @@ class Search {
   Index n_;
   WatchedOperator operator_;
   Rng rng_;
-  std::vector<Pair> found_;  ///< descending
-  double norm_ = 0;          ///< a lower bound on ‖A‖, and close to it
+  std::vector<Pair> found_;   ///< descending
+  std::vector<Pair> latest_;  ///< the best so far of those that are being sought
+  double norm_ = 0;           ///< a lower bound on ‖A‖, and close to it
   bool converged_ = true;
   bool complete_ = true;
 };

@@ -28,6 +28,7 @@ struct EigenSolution {
   bool complete = true;   ///< no eigenvalue above `also_above` was left out
   std::int64_t products = 0;
   std::string kernel;
+  bool out_of_time = false;
 };
 
 /// The algebraically largest eigenpairs, with repeated eigenvalues as often as they occur.

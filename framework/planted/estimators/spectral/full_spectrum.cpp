@@ -6,6 +6,7 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 #include <stdexcept>
 
@@ -95,6 +96,7 @@ class BandReduction {
     Buffer<double> band(std::size_t{width + 1} * size_);
     for (int first = 0; first < size_; first += width) {
       monitor.throw_if_stopped();
+      monitor.report("finding the spectrum", 1 - std::pow(1 - (1.0 * first / size_), 3));
       const int rest = size_ - first - width;
       update(first, [](int /*column*/, int /*count*/) {});
       Square t = Square::Zero();

@@ -108,7 +108,7 @@ void orient_by_fields(const Problem& problem, Labels& labels) {
   const FactorGraph& graph = problem.graph;
   if (!graph.structure().has_fields) return;
   const int states = graph.max_states();
-  if (problem.symmetry == Symmetry::None && is_mirrored(problem.values)) {
+  if (problem.intact_symmetry() == Symmetry::None && is_mirrored(problem.values)) {
     constexpr double pin_weight = 1e6;
     std::vector<double> gain(static_cast<std::size_t>(states) * states);
     for (Variable i = 0; i < graph.size(); ++i) {

@@ -4,21 +4,21 @@
 #include <cmath>
 
 #include "planted/core/parallel.hpp"
+#include "planted/graph/coloring.hpp"
 
 namespace planted::spectral {
 namespace {
 
 void group_rows(const SymmetricMatrix& matrix, SlicedRows& rows) {
   std::vector<Variable> single;
-  std::vector<std::vector<Variable>> by_degree;
-  for (Variable i = 0; i < matrix.size(); ++i) {
-    const std::size_t degree = matrix.degree(i);
-    if (degree >= by_degree.size()) by_degree.resize(degree + 1);
-    by_degree[degree].push_back(i);
-  }
+  const std::vector<Variable> sorted = sorted_by_degree(matrix, Degrees::Ascending);
   rows.offsets = {0};
-  for (std::size_t degree = 0; degree < by_degree.size(); ++degree) {
-    const std::vector<Variable>& alike = by_degree[degree];
+  for (auto next = sorted.begin(); next != sorted.end();) {
+    const std::size_t degree = matrix.degree(*next);
+    const std::span alike(next, std::partition_point(next, sorted.end(), [&](Variable i) {
+                            return matrix.degree(i) == degree;
+                          }));
+    next += std::ssize(alike);
     const std::size_t slices = alike.size() / SlicedRows::height;
     const auto rest = alike.begin() + static_cast<std::ptrdiff_t>(slices * SlicedRows::height);
     rows.order.insert(rows.order.end(), alike.begin(), rest);

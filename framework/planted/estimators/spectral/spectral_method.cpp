@@ -32,7 +32,7 @@ void cover_largest_component(const Problem& problem, const Options& options, Spe
   const EigenSolution own =
       solve(submatrix(*problem.observed, members), label_request(problem, options, end));
   for (std::size_t k = 0; k < members.size(); ++k) vector[members[k]] = own.pairs.vectors[0][k];
-  result.converged = result.converged && own.converged;
+  if (!own.converged) result.termination = Termination::GaveUp;
   result.notes.emplace_back(
       "the eigenvector lies on a small component; the largest one is labelled by its own");
 }
@@ -70,16 +70,20 @@ bool leads_with_trivial_vector(const Problem& problem, SpectrumEnd end) {
 
 EigenRequest label_request(const Problem& problem, const Options& options, SpectrumEnd end) {
   const double usual = problem.observed->pairs() < 20'000 ? 1e-10 : 1e-6;
+  // Turning the vectors into labels needs time too.
+  Monitor monitor = options.monitor;
+  if (monitor.deadline) *monitor.deadline -= (*monitor.deadline - Monitor::Clock::now()) / 4;
   return {.count = label_vectors(problem, end),
           .tolerance = options.method.has("tolerance") ? options.method.real("tolerance") : usual,
           .seed = options.seed,
-          .monitor = options.monitor};
+          .monitor = monitor};
 }
 
 Result estimate(const Problem& problem, const Options& options, SpectrumEnd end,
                 const EigenRequest& request, const Solver& solve, double sign) {
   EigenSolution solution = solve(problem.observed, request);
-  Result result{.converged = solution.converged, .kernel = solution.kernel};
+  Result result{.termination = solution.converged ? Termination::Converged : Termination::GaveUp,
+                .kernel = solution.kernel};
   result.details.push_back({"products", solution.products});
 
   const std::span<const std::vector<double>> vectors = solution.pairs.vectors;
@@ -95,7 +99,9 @@ Result estimate(const Problem& problem, const Options& options, SpectrumEnd end,
   }
   orient_by_fields(problem, result.estimate);
 
-  if (!result.converged) {
+  if (solution.out_of_time) {
+    result.end_early(Interrupted(true), "from the most accurate vectors so far");
+  } else if (!result.converged()) {
     result.advice = fmt::format(
         "the eigenvalues lie too close together to reach a tolerance of {:g}; try a larger one",
         request.tolerance);

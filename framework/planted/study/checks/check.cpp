@@ -142,11 +142,12 @@ CheckReport check_model(const Registry& registry, const CheckRequest& request) {
     Finding (*check)(const Subject&);
     bool needs_generator;
   };
-  constexpr std::array<Step, 5> steps = {{{"graph", check_graph, false},
+  constexpr std::array<Step, 6> steps = {{{"graph", check_graph, false},
                                           {"seed", check_seed, true},
                                           {"symmetry", check_symmetry, false},
                                           {"samplers", checks::check_samplers, false},
-                                          {"nishimori", checks::check_nishimori, true}}};
+                                          {"nishimori", checks::check_nishimori, true},
+                                          {"learning", checks::check_normalizer, true}}};
   const Subject subject(registry, request);
   CheckReport report{request.model, subject.draw(0).parameters, request.seed};
   for (const Step& step : steps) {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "planted/graph/energy.hpp"
+#include "planted/inference/run_method.hpp"
 #include "planted/study/checks/local_evidence.hpp"
 #include "planted/study/checks/subject.hpp"
 
@@ -109,7 +110,10 @@ struct Energies {
   void add(const Subject& subject, const Instance& instance, const Problem& problem,
            std::uint64_t index) {
     if (problem.graph.structure().infinite_couplings) return;
-    Request request = subject.run("heat-bath", index);
+    const auto local =
+        find_method(Capability::LocalMoves, problem, {{}, {.registry = &subject.registry()}});
+    if (!local) return;
+    Request request = subject.run(local->method->name, index);
     request.init = "planted";
     request.options.chains = 1;
     request.options.burn_in = 5;

@@ -5,6 +5,8 @@
 #include <map>
 
 #include "planted/graph/builder.hpp"
+#include "planted/graph/search.hpp"
+#include "planted/inference/run_method.hpp"
 #include "planted/study/checks/subject.hpp"
 
 namespace planted::checks {
@@ -29,21 +31,14 @@ FactorGraph piece_of(const FactorGraph& graph) {
   const auto size = static_cast<std::size_t>(enumerable_bits / std::log2(graph.max_states() + 0.0));
   const Components& components = graph.components();
   const auto first = std::find(components.of.begin(), components.of.end(), components.largest);
-  std::vector<Variable> kept = {static_cast<Variable>(first - components.of.begin())};
-  for (std::size_t k = 0; k < kept.size(); ++k) {
-    graph.for_each_neighbor(kept[k], [&](const Edge& edge) {
-      if (kept.size() < size && std::count(kept.begin(), kept.end(), edge.to) == 0) {
-        kept.push_back(edge.to);
-      }
-    });
-  }
+  std::vector<Variable> kept = BreadthFirst(graph).from(first - components.of.begin(), size);
   std::sort(kept.begin(), kept.end());
   return subgraph(graph, kept);
 }
 
 bool has_mixed(const Result& sampled) {
-  return sampled.converged || (sampled.chains && sampled.chains->ess &&
-                               sampled.chains->r_hat.value_or(infinity) < highest_r_hat);
+  return sampled.converged() || (sampled.chains && sampled.chains->ess &&
+                                 sampled.chains->r_hat.value_or(infinity) < highest_r_hat);
 }
 
 /// How a sampler's answer differs from the exact one by more than its errors, or "" if it does not.
@@ -57,7 +52,7 @@ std::string difference(const Result& sampled, const Result& exact) {
   }
   // Aligned marginals depend on the reference, so only plain ones can be compared.
   if (sampled.aligned || exact.aligned || sampled.marginals.empty() || !sampled.chains) return "";
-  const double limit = (allowed_errors * sampled.chains->marginal_error.value_or(0)) + slack;
+  const double limit = (allowed_errors * sampled.marginal_error.value_or(0)) + slack;
   for (std::size_t k = 0; k < exact.marginals.values().size(); ++k) {
     const double found = sampled.marginals.values()[k];
     if (!(std::abs(found - exact.marginals.values()[k]) <= limit)) {
@@ -84,18 +79,19 @@ void compare_on(const Subject& subject, const Problem& problem, int index, Recor
   const Instance instance{.observation = {.graph = problem.graph}};
   const Posed posed{.problem = problem};
   const Registry& registry = subject.registry();
-  const Result exact = infer(registry, instance, posed, subject.run("exact", index)).result;
+  const Run summing{subject.run("", index).options, {.registry = &registry}};
+  const Result exact =
+      run_method(find_method(Capability::Elimination, problem, summing).value(), problem);
   for (auto& [name, record] : records) {
     Request request = subject.run(name, index);
     request.options.chains = chains;
     request.options.sweeps = sweeps;
     request.options.burn_in = sweeps / 4;
-    request.options.registry = &registry;
     const MethodChoice choice = choose_method(registry, name);
     request.options.method = choice.options;
-    if (record.passed() || record.failed() || choice.method->refuses(problem, request.options)) {
+    if (record.passed() || record.failed()) continue;
+    if (assess(*choice.method, problem, {request.options, {.registry = &registry}}).refusal)
       continue;
-    }
     record.applies = true;
     const Result sampled = infer(registry, instance, posed, request).result;
     if (!has_mixed(sampled)) continue;

@@ -48,6 +48,9 @@ inline constexpr double enumerable_bits = 16;
 /// The truth must look like a sample from the posterior of its own data.
 Finding check_nishimori(const Subject& subject);
 
+/// The parameters that drew the instances must be the ones that learning finds.
+Finding check_normalizer(const Subject& subject);
+
 /// Every sampler must agree with `exact` on small instances.
 Finding check_samplers(const Subject& subject);
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t most_compared_edges = 2048;
 
-/// Options::effort for methods that were not asked for by name, so that none holds up the rest.
+/// Context::effort for methods that were not asked for by name, so that none holds up the rest.
 constexpr double sampler_effort = 0.2;
 constexpr double exact_effort = 0.02;
 
@@ -49,14 +49,15 @@ class Bench {
   [[nodiscard]] ComparedRun run(const std::string& label, bool edges, bool timed) const {
     ComparedRun run{.label = label, .kind = kind_of(label)};
     const Request bare = request_for(label);
-    Request measured = bare;
-    measured.options.edge_agreement = edges;
+    const Context unobserved{.effort = effort_for(label)};
+    Context measured = unobserved;
+    measured.edge_agreement = edges;
     Recording recording;
     if (run.kind == Method::Kind::Sampler || run.kind == Method::Kind::Selector) {
-      measured.options.observers.push_back(&recording);
+      measured.observers.push_back(&recording);
     }
     try {
-      run.inference = infer(registry_, instance_, posed_, measured);
+      run.inference = infer(registry_, instance_, posed_, bare, measured);
       const std::vector<double> agreement = std::move(run.inference->result.edge_agreement);
       for (std::size_t k = 0; k < agreement.size(); k += edge_stride_) {
         run.edge_agreement.push_back(agreement[k]);
@@ -66,8 +67,9 @@ class Bench {
                              recording.distorted(run.inference->result.seconds);
       // The time of a run that gave up ranks nothing, and is the longest to take again.
       if (timed && distorted && !run.inference->failed())
-        run.inference = infer(registry_, instance_, posed_, bare);
-      if (run.inference->result.chains) measure_chains(recording, run);
+        run.inference = infer(registry_, instance_, posed_, bare, unobserved);
+      if (run.inference->result.chains && !run.inference->result.cut_short())
+        measure_chains(recording, run);
     } catch (const InputError& error) {
       std::string_view why = error.what();
       const std::string own_name = choose_method(registry_, label).method->name + ": ";
@@ -82,13 +84,14 @@ class Bench {
     return choose_method(registry_, label).method->kind;
   }
 
+  [[nodiscard]] double effort_for(const std::string& label) const {
+    if (std::ranges::count(plan_.methods, label) > 0) return 1;
+    return kind_of(label) == Method::Kind::Exact ? exact_effort : sampler_effort;
+  }
+
   [[nodiscard]] Request request_for(const std::string& label) const {
     Request request = plan_.request;
     request.method = label;
-    if (std::ranges::count(plan_.methods, label) == 0) {
-      request.options.effort *=
-          kind_of(label) == Method::Kind::Exact ? exact_effort : sampler_effort;
-    }
     request.options.partial_on_stop = false;
     request.options.monitor.on_progress = [this, label](std::string_view stage, double fraction) {
       plan_.request.options.monitor.report(fmt::format("{}: {}", label, stage), fraction);
@@ -137,6 +140,7 @@ class Bench {
     Request request = request_for(run.label);
     request.options.chains = static_cast<int>(chains);
     request.options.burn_in = 0;
+    request.options.time.reset();
     request.options.steps = request.options.burn_in_steps = std::nullopt;
     for (std::uint64_t sweeps = first_thermalization_sweeps;; sweeps *= 4) {
       request.options.sweeps = sweeps;

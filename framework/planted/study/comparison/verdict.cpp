@@ -5,12 +5,11 @@
 #include <tuple>
 
 #include "planted/core/statistics.hpp"
+#include "planted/inference/agreement.hpp"
+#include "planted/inference/relabeling.hpp"
 
 namespace planted {
 namespace {
-
-/// Errors are themselves estimates, and a table holds dozens of differences.
-constexpr double allowed_errors = 5;
 
 /// Dense couplings are held in single precision.
 constexpr double rounding = 1e-5;
@@ -19,7 +18,7 @@ constexpr double rounding = 1e-5;
 struct Gap {
   double difference = 0;
   double error = 0;
-  double allowed = allowed_errors;
+  double allowed = allowed_errors_among(1);
 
   [[nodiscard]] bool too_wide() const { return std::abs(difference) > allowed * error; }
 };
@@ -58,12 +57,9 @@ double resolution(const ComparedRun& run, double states) {
 /// The most significant of many differences, each between two estimates of a probability.
 Gap widest_gap(std::span<const double> first, std::span<const double> second, double resolution) {
   if (first.size() != second.size() || first.empty()) return {};
-  const double chances = std::log(static_cast<double>(first.size()));
-  Gap widest{.error = 1, .allowed = std::sqrt((allowed_errors * allowed_errors) + (2 * chances))};
+  Gap widest{.error = 1, .allowed = allowed_errors_among(first.size())};
   for (std::size_t k = 0; k < first.size(); ++k) {
-    // The extra count keeps a rare event, seen by one run only, from looking significant.
-    const double spread = std::max(first[k] * (1 - first[k]), second[k] * (1 - second[k]));
-    const double error = std::sqrt((spread + resolution) * resolution) + rounding;
+    const double error = binomial_error(first[k], second[k], resolution) + rounding;
     if (std::abs(first[k] - second[k]) * widest.error > std::abs(widest.difference) * error) {
       widest.difference = first[k] - second[k];
       widest.error = error;
@@ -118,7 +114,7 @@ void check_agreement(const ComparedRun& first, const ComparedRun& second, Compar
                    resolution(first, static_cast<double>(first.edge_samples)) +
                        resolution(second, static_cast<double>(second.edge_samples))));
   // Aligned marginals depend on each run's own reference.
-  if (comparison.posed.problem.symmetry != Symmetry::None) return;
+  if (is_aligned(comparison.posed.problem)) return;
   check("a marginal", widest_gap(first.inference->result.marginals.values(),
                                  second.inference->result.marginals.values(),
                                  resolution(first, infinity) + resolution(second, infinity)));

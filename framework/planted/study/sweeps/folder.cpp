@@ -59,6 +59,12 @@ Json read_manifest(const fs::path& path) {
   return stored;
 }
 
+// A folder that names no start may be from a release in which that meant "random".
+Json unmarked_random(Json settings) {
+  if (settings.value("init", "") == "random") settings.erase("init");
+  return settings;
+}
+
 SweepPlan reconciled(const fs::path& folder, const Registry& registry, SweepPlan plan,
                      bool seed_given) {
   if (!fs::exists(folder / sweep_manifest)) return plan;
@@ -67,7 +73,8 @@ SweepPlan reconciled(const fs::path& folder, const Registry& registry, SweepPlan
     plan.request.options.seed = stored["seed"];
   const Json identity = identity_of(registry, plan);
   for (const auto& [key, value] : identity.items()) {
-    if (stored[key] == value) continue;
+    if (stored[key] == value || (key == "settings" && stored[key] == unmarked_random(value)))
+      continue;
     throw InputError("{} holds a different study, with {} {} instead of {}; choose another folder",
                      folder.string(), key, json_text(stored[key]), json_text(value));
   }

@@ -84,7 +84,8 @@ std::vector<SweepTask> sweep_tasks(const Registry& registry, const SweepPlan& pl
       throw InputError("the method {} is given twice", method);
     }
   }
-  if (plan.request.init != "random" && plan.request.init != "planted") {
+  if (plan.request.init != "mixed" && plan.request.init != "random" &&
+      plan.request.init != "planted") {
     choose_method(registry, plan.request.init);
   }
   Parameters::parse(model.parameters, plan.request.assumed, "model " + model.name);

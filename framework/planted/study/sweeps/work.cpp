@@ -78,7 +78,7 @@ class Worker {
     row.scores = inference->scores;
     row.energy = inference->result.energy;
     row.log_z = inference->result.log_z;
-    row.converged = inference->result.converged;
+    row.converged = inference->result.converged();
     row.seconds = inference->result.seconds;
     if (inspect_) inspect_(row, instance, *inference);
   }

@@ -1,0 +1,51 @@
+// Splits a problem into parts, and climbs a ladder of methods on each that is too wide to sum.
+
+#include "planted/estimators/selection/parts.hpp"
+#include "planted/inference/run_method.hpp"
+#include "planted/plugin/plugin.hpp"
+#include "planted/theory/expectations.hpp"
+
+namespace planted::selection {
+namespace {
+
+Answer choose(const Problem& problem, const Run& run) {
+  const FactorGraph& graph = problem.graph;
+  if (graph.structure().infinite_couplings) {
+    std::optional<Answer> exact = solve_exactly(problem, run);
+    if (!exact)
+      throw InputError("auto: infinite couplings need an exact sum, and this graph is too wide");
+    return std::move(*exact);
+  }
+  if (asks_for_chains(run) || graph.all_pairs() || theory::trusts_message_passing(problem)) {
+    return climb(problem, run);
+  }
+  if (std::optional<Answer> exact = solve_exactly(problem, run)) return std::move(*exact);
+
+  // The narrow part is summed twice.
+  const Split parts = split(problem, run, exact_budget({graph}, run) / 2);
+  // Trees mislead no method, and on a planted model its own samples give better aligned labels.
+  const bool matters =
+      problem.origin == Origin::Plain ? !parts.narrow.empty() : parts.narrow_has_loops;
+  std::optional<Answer> joined;
+  if (matters || parts.pieces.size() != 1) joined = solve_in_parts(problem, parts, run);
+  return joined ? std::move(*joined) : climb(problem, run);
+}
+
+Result choose_and_explain(const Problem& problem, const Run& run) {
+  Answer answer = choose(problem, run);
+  std::vector<Detail>& details = answer.result.details;
+  details.insert(details.begin(), {{"chosen", answer.method}, {"reason", answer.reason}});
+  return std::move(answer.result);
+}
+
+}  // namespace
+}  // namespace planted::selection
+
+PLANTED_PLUGIN(registry) {
+  using namespace planted;
+  registry.add(Method{
+      .name = "auto",
+      .summary = "exact where that is cheap, bp or amp where chains confirm them, else sampling",
+      .kind = Method::Kind::Selector,
+      .run = selection::choose_and_explain});
+}

@@ -1,0 +1,162 @@
+#include "planted/estimators/selection/confirmation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "planted/core/parallel.hpp"
+#include "planted/estimators/selection/regions.hpp"
+#include "planted/inference/agreement.hpp"
+#include "planted/inference/relabeling.hpp"
+#include "planted/inference/run_method.hpp"
+#include "planted/inference/symmetrize.hpp"
+
+namespace planted::selection {
+namespace {
+
+/// Short loops spoil a few marginals of any large graph. More than this share is no such accident.
+constexpr double most_corrected = 0.01;
+constexpr std::size_t most_confirmed_modes = 3;
+
+/// The part of the gap between the two energies that is not the chains' noise.
+double energy_gap(const Result& chains, const Result& point) {
+  const double noise = allowed_errors_among(1) * chains.energy_error.value_or(0);
+  return std::max(0.0, std::abs(*chains.energy - *point.energy) - noise);
+}
+
+/// Chains that were started in one mode, beside it.
+struct Trial {
+  Trial(const Problem& problem, const Result& point, const Run& run) {
+    // A batch of a vector kernel, whose 200 kept sweeps resolve a marginal to about 0.007.
+    const FactorGraph& graph = problem.graph;
+    const int count =
+        graph.structure().binary && !graph.all_pairs() && !graph.structure().complete ? 64 : 32;
+    // On a small graph, slow chains get up to ten times as long.
+    const double sweeps =
+        std::clamp(1e7 / (graph.size() + graph.edge_count()) / graph.max_states(), 400.0, 4000.0);
+    Run own = run.helper();
+    own.monitor = run.monitor;
+    own.chains = count;
+    own.max_updates = sweeps * count * graph.size();
+    own.starts = draws_from(point.marginals, count, Rng(run.seed, Stream::Method));
+    own.variable_errors = true;
+    const std::optional<Job> job = find_method(Capability::LocalMoves, problem, own);
+    if (job) chains = (*job)(problem);
+    if (chains.cut_short()) throw Interrupted(true);
+    if (!chains.energy) return;
+
+    chains.marginals = matched(Group(problem), point.marginals, chains.marginals);
+    Result seen{chains.marginals};
+    Result claimed{point.marginals};
+    symmetrize(problem, seen);
+    symmetrize(problem, claimed);
+    const double allowed = allowed_errors_among(seen.marginals.values().size());
+    const double resolution = 1 / (count * chains.chains->sweeps);
+    for (Variable i = 0; i < graph.size(); ++i) {
+      mean_distance += distance(chains.marginals[i], point.marginals[i]) / graph.size();
+      const auto differs = [&](double one, double other) {
+        const double error =
+            std::max<double>(chains.chains->errors[i], binomial_error(one, other, resolution));
+        return std::abs(one - other) > std::max(same_marginal, allowed * error);
+      };
+      if (!std::ranges::equal(seen.marginals[i], claimed.marginals[i], std::not_fn(differs)))
+        differing.push_back(i);
+    }
+  }
+
+  Result chains;  ///< without an energy if none could run, or some broke hard constraints
+  std::vector<Variable> differing;
+  double mean_distance = 0;
+};
+
+/// From 0 for images of each other, whose errors in log_z cancel, to 1 for order against disorder:
+/// the relative difference of their entropies, on the variables where they differ.
+double unlikeness(const Marginals& one, const Marginals& other) {
+  std::array<double, 2> entropies{};
+  for (std::size_t i = 0; i < one.size(); ++i) {
+    if (distance(one[i], other[i]) < same_marginal) continue;
+    for (const int k : {0, 1}) {
+      for (const double p : k == 0 ? one[i] : other[i]) entropies[k] -= p > 0 ? p * std::log(p) : 0;
+    }
+  }
+  return std::abs(entropies[0] - entropies[1]) / std::max({entropies[0], entropies[1], 1.0});
+}
+
+/// Whether no share moves by more than a marginal may, if the weights of unlike modes are off.
+bool weights_are_sure(const std::vector<Mode>& modes, const std::vector<double>& unlike,
+                      double error) {
+  const std::vector<double> shares = shares_of(modes);
+  double shift = 0;
+  for (std::size_t k = 1; k < modes.size(); ++k) {
+    const double log_odds = modes[k].log_weight - modes[0].log_weight + (error * unlike[k]);
+    shift += std::min(1.0, (shares[0] * std::exp(log_odds)) - shares[k]);
+  }
+  return shift < same_marginal;
+}
+
+}  // namespace
+
+std::vector<Labels> draws_from(const Marginals& marginals, int chains, Rng rng) {
+  std::vector<Labels> states(chains, Labels(marginals.size()));
+  parallel_for(states.size(), [&](std::size_t chain) {
+    Rng own = rng.split(chain);
+    for (std::size_t i = 0; i < marginals.size(); ++i) states[chain][i] = own.choose(marginals[i]);
+  });
+  return states;
+}
+
+bool energies_agree(const Result& chains, const Result& point) {
+  return energy_gap(chains, point) < 1 + (chains.chains->watched[0].deviation / 2);
+}
+
+Confirmation confirm(const Problem& problem, std::vector<Mode>& modes, const Run& run) {
+  const std::vector<double> shares = shares_of(modes);
+  std::vector<double> unlike;
+  unlike.reserve(modes.size());
+  for (const Mode& mode : modes)
+    unlike.push_back(unlikeness(modes[0].point.marginals, mode.point.marginals));
+  // Loops can favour another phase by far more than Bethe's weights show.
+  const std::size_t rival =
+      problem.origin != Origin::Plain
+          ? 0
+          : std::ranges::find_if(unlike, [](double u) { return u > 0.1; }) - unlike.begin();
+
+  Confirmation found;
+  // Loops add Σ κ^L/2L over their lengths L ≥ 3 to log_z, for each direction in which a fixed point
+  // passes on a share κ of a change. That is up to 1 on a random graph. Where it is more, it
+  // shows L times as large in the energy.
+  double log_z_error = 1;
+  for (std::size_t k = 0; k < modes.size(); ++k) {
+    const bool matters = k == 0 || (k < most_confirmed_modes && shares[k] > same_marginal);
+    if (!matters && k != rival) continue;
+    Result& point = modes[k].point;
+    const Trial trial(problem, point, run);
+    if (!trial.chains.energy) {
+      found.conclusive &= !matters;
+      continue;
+    }
+    const ChainSummary& summary = *trial.chains.chains;
+    const bool stayed = summary.agree_everywhere && trial.mean_distance < 5 * same_marginal;
+    if (stayed) log_z_error += energy_gap(trial.chains, point) / 3;
+    if (!matters) continue;
+
+    if (!energies_agree(trial.chains, point)) return {"chains started there find another energy"};
+    const bool correctable = shares[k] > 1 - same_marginal &&
+                             trial.differing.size() <= most_corrected * problem.graph.size();
+    if (!trial.differing.empty() && !correctable) {
+      return {fmt::format("chains started there differ on {} variables", trial.differing.size())};
+    }
+    for (const Variable i : trial.differing) {
+      std::ranges::copy(trial.chains.marginals[i], point.marginals[i].begin());
+      point.marginal_error = std::max<double>(summary.errors[i], point.marginal_error.value_or(0));
+    }
+    if (!summary.agree_everywhere) {
+      found.conclusive = false;
+      point.marginal_error = std::ranges::max(summary.errors);
+    }
+  }
+  if (!weights_are_sure(modes, unlike, log_z_error))
+    return {"its modes are too close in weight to tell"};
+  return found;
+}
+
+}  // namespace planted::selection

@@ -1,0 +1,111 @@
+#include "planted/estimators/selection/images.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <queue>
+#include <set>
+
+#include "planted/estimators/message_passing/revealed.hpp"
+#include "planted/estimators/selection/modes.hpp"
+#include "planted/estimators/selection/regions.hpp"
+
+namespace planted::selection {
+namespace {
+
+bool play_one_part(const Marginals& marginals, int a, int b) {
+  for (std::size_t i = 0; i < marginals.size(); ++i) {
+    if (std::abs(marginals[i][a] - marginals[i][b]) > same_marginal) return false;
+  }
+  return true;
+}
+
+Relabeling identity(int states) {
+  Relabeling names(states);
+  std::iota(names.begin(), names.end(), 0);
+  return names;
+}
+
+}  // namespace
+
+double log_image_count(const Group& group, const Marginals& marginals) {
+  const int q = marginals.states();
+  if (group.symmetry != Symmetry::Permutation) {
+    double members = 1;
+    double unchanged = 1;
+    for (const Relabeling& names : simplest_renamings(group.symmetry, q)) {
+      ++members;
+      unchanged += std::ranges::all_of(
+          identity(q), [&](State a) { return play_one_part(marginals, a, names[a]); });
+    }
+    return std::log(members / unchanged);
+  }
+  // A multinomial coefficient, factor by factor.
+  double log_count = 0;
+  for (const Labels& set : group.only.empty() ? std::vector<Labels>{identity(q)} : group.only) {
+    for (auto last = set.begin(); last != set.end(); ++last) {
+      const auto alike = std::count_if(set.begin(), last,
+                                       [&](State a) { return play_one_part(marginals, a, *last); });
+      log_count += std::log((last - set.begin() + 1.0) / (alike + 1.0));
+    }
+  }
+  return log_count;
+}
+
+std::vector<Relabeling> simplest_renamings(Symmetry symmetry, int states,
+                                           std::optional<State> moved) {
+  std::vector<Relabeling> renamings;
+  const auto next = [&]() -> Relabeling& { return renamings.emplace_back(identity(states)); };
+  if (symmetry == Symmetry::Flip) std::ranges::reverse(next());
+  for (int a = 1; a < states; ++a) {
+    if (symmetry == Symmetry::Cyclic) {
+      Relabeling& names = next();
+      std::ranges::rotate(names, names.begin() + a);
+    }
+    for (int b = 0; b < a && symmetry == Symmetry::Permutation; ++b) {
+      if (moved && moved != a && moved != b) continue;
+      Relabeling& names = next();
+      std::swap(names[a], names[b]);
+    }
+  }
+  return renamings;
+}
+
+std::vector<Image> images_by_evidence(const Problem& problem, const Marginals& marginals) {
+  const std::size_t q = marginals.states();
+  const std::vector<double> gains = message_passing::naming_gains(marginals, problem.evidence);
+  const auto weighed = [&](const Relabeling& names) {
+    Image image{0, names};
+    for (std::size_t a = 0; a < q; ++a) image.log_weight += gains[(a * q) + names[a]];
+    return image;
+  };
+  const auto as_evidence_sees = [&](Relabeling names) {
+    for (State& name : names) name = problem.graph.structure().orbits[name];
+    return names;
+  };
+
+  Relabeling best;
+  best_relabeling(problem.symmetry, q, gains, best);
+  std::priority_queue<Image> open;
+  open.push(weighed(best));
+  const double least = open.top().log_weight - negligible_log_weight;
+  std::set<Relabeling> seen{as_evidence_sees(best)};
+  // Each image has q²/2 neighbours, which take q steps each to weigh.
+  const std::size_t most = 2'000'000 / (q * q * q);
+  const auto steps = most > 0 ? simplest_renamings(problem.symmetry, q) : std::vector<Relabeling>();
+  std::vector<Image> images;
+  while (!open.empty() && images.size() <= most) {
+    const Relabeling from = images.emplace_back(open.top()).names;
+    open.pop();
+    for (const Relabeling& step : steps) {
+      Relabeling names = from;
+      for (State& name : names) name = step[name];
+      Image image = weighed(names);
+      if (image.log_weight > least && seen.insert(as_evidence_sees(names)).second)
+        open.push(std::move(image));
+    }
+  }
+  return images;
+}
+
+}  // namespace planted::selection

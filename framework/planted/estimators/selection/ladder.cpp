@@ -1,0 +1,219 @@
+#include "planted/estimators/selection/ladder.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "planted/estimators/message_passing/node_terms.hpp"
+#include "planted/estimators/selection/confirmation.hpp"
+#include "planted/inference/chain_runner.hpp"
+#include "planted/inference/relabeling.hpp"
+#include "planted/inference/run_method.hpp"
+#include "planted/inference/schedule.hpp"
+#include "planted/inference/starts.hpp"
+#include "planted/theory/expectations.hpp"
+
+#include <fmt/ranges.h>
+
+namespace planted::selection {
+namespace {
+
+/// On more variables, no ladder of temperatures makes its round trips within the budget.
+constexpr std::size_t most_tempered = 10'000;
+
+class Climb {
+ public:
+  Climb(const Problem& problem, const Run& run)
+      : problem_(problem), graph_(problem.graph), run_(run) {}
+
+  Answer run() {
+    struct Rung {
+      bool (Climb::*attempt)(Capability, double share);  ///< true if it ends the climb
+      Capability capability;
+      double share;  ///< of what a sampler spends alone
+    };
+    constexpr std::array ladder{Rung{&Climb::eliminate, Capability::Elimination, 0},
+                                Rung{&Climb::pass_messages, Capability::MessagePassing, 0},
+                                Rung{&Climb::sample, Capability::LocalMoves, 0.1},
+                                Rung{&Climb::sample, Capability::BlockMoves, 0.2},
+                                Rung{&Climb::sample, Capability::ClusterMoves, 0.1},
+                                Rung{&Climb::keep_to_planted_mode, Capability::LocalMoves, 0.1},
+                                Rung{&Climb::sample_for_longer, Capability::None, 1},
+                                Rung{&Climb::sample, Capability::Tempering, 1}};
+    try {
+      for (const Rung& rung : ladder) {
+        if ((this->*rung.attempt)(rung.capability, rung.share)) break;
+      }
+      if (!answer_.result.converged() && !answer_.result.cut_short())
+        prefer_modes_to_stuck_chains();
+    } catch (const Interrupted& stop) {
+      if (!run_.wants_partial(stop)) throw;
+      prefer_modes_to_stuck_chains();
+      if (answer_.method.empty() && !stop.out_of_time) throw;
+      if (answer_.method.empty())
+        answer_ = {"none", message_passing::from_fields_alone(graph_, stop, run_.seed)};
+      else
+        answer_.result.end_early(stop, "the best answer so far");
+    }
+    answer_.reason = fmt::format("{}", fmt::join(steps_, "; "));
+    return std::move(answer_);
+  }
+
+ private:
+  bool eliminate(Capability /*capability*/, double /*share*/) {
+    if (asks_for_chains(run_)) return false;
+    std::optional<Answer> exact = solve_exactly(problem_, run_);
+    steps_.push_back(exact ? exact->reason : "too wide to sum exactly");
+    if (exact) answer_ = std::move(*exact);
+    return exact.has_value();
+  }
+
+  bool pass_messages(Capability /*capability*/, double /*share*/) {
+    if (!asks_for_chains(run_)) count_ = count_modes(problem_, run_);
+    if (!count_) return false;
+    run_.monitor.throw_if_stopped();
+    const bool by_theory = theory::trusts_message_passing(problem_);
+    if (by_theory && count_->modes.empty() &&
+        theory::is_close_enough(problem_, count_->unsettled)) {
+      steps_.push_back(count_->method +
+                       " came as close to a fixed point as matters this near the threshold");
+      answer_ = {count_->method, std::move(count_->unsettled)};
+      answer_.result.termination = Termination::Converged;
+      answer_.result.advice.clear();
+      return true;
+    }
+    if (!count_->failure.empty()) {
+      steps_.push_back(count_->method + " " + count_->failure);
+      return by_theory && theory::is_hard(problem_);
+    }
+    const std::vector<double> shares = shares_of(count_->modes);
+    const auto weighty = std::ranges::count_if(shares, [](double share) { return share > 0.001; });
+    std::string step =
+        count_->method + (weighty == 1 ? " finds one mode that has weight"
+                                       : fmt::format(" finds {} modes that have weight", weighty));
+    if (!by_theory) confirmation_ = confirm(problem_, count_->modes, run_);
+    if (!confirmation_.objection.empty()) {
+      step += ", but " + confirmation_.objection;
+    } else if (!confirmation_.conclusive) {
+      step += ", but chains started there move too slowly to confirm every variable";
+    } else {
+      step += by_theory ? ", as the model's theory expects" : ", and chains started there agree";
+      take_modes();
+    }
+    steps_.push_back(step);
+    return !answer_.method.empty();
+  }
+
+  void take_modes() {
+    answer_ = {count_->method, count_->modes.empty() ? count_->unsettled
+                                                     : mixture(problem_, count_->modes, run_.seed)};
+  }
+
+  /// Chains start in the counted modes as well as at random, so that one which they cannot leave
+  /// shows as a disagreement.
+  [[nodiscard]] std::vector<Labels> starts(int chains) const {
+    if (!run_.starts.empty()) return run_.starts;
+    if (!count_ || count_->modes.empty()) return mixed_starts(problem_, chains);
+    std::vector<Labels> special;
+    for (std::size_t k = 0; k < count_->modes.size() && std::cmp_less(2 * k, chains); ++k) {
+      special.push_back(
+          draws_from(count_->modes[k].point.marginals, 1, Rng(run_.seed + k, Stream::Method))[0]);
+    }
+    for (Labels& ordered : mixed_starts(problem_, chains)) {
+      if (!ordered.empty()) special.push_back(std::move(ordered));
+    }
+    return among_random_starts(std::move(special), chains);
+  }
+
+  bool sample(Capability capability, double share) { return sample_from({}, capability, share); }
+
+  bool sample_from(std::vector<Labels> given, Capability capability, double share) {
+    if (capability == Capability::Tempering && graph_.size() > most_tempered) return false;
+    Run run = run_;
+    run.chains = chain_count(run_, graph_);
+    run.starts = given.empty() ? starts(*run.chains) : std::move(given);
+    run.effort *= share;
+    const std::optional<Job> job = find_method(capability, problem_, run);
+    const bool first = capability == Capability::LocalMoves;
+    if (!job || (!first && job->cost > run.effort * sampler_budget)) return false;
+
+    Result result = (*job)(problem_);
+    if (result.cut_short() && !answer_.method.empty())
+      throw Interrupted(result.termination == Termination::OutOfTime);
+    steps_.push_back(job->method->name + (result.converged() ? " converged" : " did not converge"));
+    if (result.chains->ess && result.chains->r_hat < least_r_hat_) {
+      least_r_hat_ = result.chains->r_hat.value_or(1);
+      quickest_ = capability;
+    }
+    answer_ = {job->method->name, std::move(result)};
+    return answer_.result.termination != Termination::GaveUp;
+  }
+
+  /// Random starts on a planted model stick in a glass, or so firmly in the right state that no
+  /// diagnostic can tell. That says nothing against the counted modes.
+  bool keep_to_planted_mode(Capability capability, double share) {
+    if (problem_.origin == Origin::Plain || !count_ || !count_->failure.empty()) return false;
+    if (confirmation_.objection.empty()) {
+      steps_.push_back(fmt::format("nothing speaks against {}'s answer", count_->method));
+      take_modes();
+      return true;
+    }
+    if (shares_of(count_->modes)[0] < 0.99) return false;
+    steps_.emplace_back("all chains were then started in the mode");
+    const int chains = chain_count(run_, graph_);
+    return sample_from(
+        draws_from(count_->modes[0].point.marginals, chains, Rng(run_.seed, Stream::Method)),
+        capability, share);
+  }
+
+  /// R-hat − 1 falls as one over the length, so ten times as long will do for chains below 1.1.
+  bool sample_for_longer(Capability /*capability*/, double share) {
+    const bool only_slow = least_r_hat_ < 1.1 || graph_.size() > most_tempered;
+    return only_slow && !run_.max_updates && sample(quickest_, share);
+  }
+
+  /// Neither has converged, but a planted model's mode at least gives good labels.
+  void prefer_modes_to_stuck_chains() {
+    if (!count_ || (!answer_.method.empty() && (problem_.origin == Origin::Plain ||
+                                                count_->modes.empty() || least_r_hat_ < 1.1)))
+      return;
+    const std::string advice = answer_.result.advice;
+    take_modes();
+    if (!advice.empty()) answer_.result.give_up("no sampler confirms these marginals: " + advice);
+  }
+
+  const Problem& problem_;
+  const FactorGraph& graph_;
+  const Run& run_;
+  std::optional<ModeCount> count_;
+  Confirmation confirmation_;
+  double least_r_hat_ = infinity;
+  Capability quickest_ = Capability::LocalMoves;  ///< the sampler that had it
+  std::vector<std::string> steps_;
+  Answer answer_{.result = {.termination = Termination::GaveUp}};
+};
+
+}  // namespace
+
+double exact_budget(const Problem& problem, const Run& run) {
+  // A second covers some 10^8 entries. Aligned marginals come from samples even so, and are worth
+  // less of a wait.
+  return run.effort * (is_aligned(problem) ? 0x1p27 : 2e9);
+}
+
+std::optional<Answer> solve_exactly(const Problem& problem, const Run& run) {
+  // Observers would make it keep all its tables, only to draw samples for them.
+  Run unobserved = run;
+  if (!asks_for_chains(run)) unobserved.observers.clear();
+  const auto job = find_elimination(problem, unobserved, exact_budget(problem, run));
+  if (!job) return std::nullopt;
+  return Answer{job->method->name, (*job)(problem), "narrow enough to sum exactly"};
+}
+
+Answer climb(const Problem& problem, const Run& run) { return Climb(problem, run).run(); }
+
+bool asks_for_chains(const Options& options) {
+  return options.chains || options.sweeps || options.steps || options.burn_in ||
+         options.burn_in_steps;
+}
+
+}  // namespace planted::selection

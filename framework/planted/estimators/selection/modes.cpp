@@ -1,0 +1,316 @@
+#include "planted/estimators/selection/modes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <numeric>
+
+#include "planted/estimators/message_passing/node_terms.hpp"
+#include "planted/estimators/message_passing/solver.hpp"
+#include "planted/estimators/selection/images.hpp"
+#include "planted/estimators/selection/regions.hpp"
+#include "planted/inference/chain_runner.hpp"
+#include "planted/inference/run_method.hpp"
+#include "planted/inference/scores.hpp"
+#include "planted/inference/starts.hpp"
+
+namespace planted::selection {
+namespace {
+
+/// Beyond these, new modes count as turning up for ever. They cover five magnets that are joined
+/// weakly, and a Potts magnet of 30 states.
+constexpr std::size_t most_modes = 40;
+constexpr int most_runs = 200;
+/// Random starts go on until this many in a row have found no new mode that has weight.
+constexpr int quiet_starts = 4;
+/// The likeliest images under evidence get a run each, which shows its pull on its neighbours.
+constexpr std::size_t most_solved_images = 12;
+
+struct CountFailed {
+  std::string why;
+};
+
+class ModeCounter {
+ public:
+  ModeCounter(const Problem& problem, Job job)
+      : problem_(problem),
+        graph_(problem.graph),
+        group_(problem),
+        job_(std::move(job)),
+        count_{job_.method->name} {}
+
+  ModeCount count() {
+    try {
+      // Theory knows a drawn instance's modes: one, and its images.
+      const bool known = problem_.origin == Origin::Drawn && problem_.theory;
+      if (!visit(job_)) throw CountFailed{"did not converge"};
+      job_.run.starts.clear();
+      job_.run.monitor = job_.run.monitor.silent();
+      if (!known) visit_ordered_and_random_starts();
+      if (!problem_.evidence.empty() && problem_.symmetry != Symmetry::None) {
+        visit_images_by_evidence();
+      } else {
+        regions_.emplace_back(graph_.size());
+        std::iota(regions_[0].begin(), regions_[0].end(), 0);
+      }
+      if (!known) visit_combinations();
+    } catch (const CountFailed& failed) {
+      count_.failure = failed.why;
+    } catch (const Interrupted& stop) {
+      if (!stop.out_of_time || (modes_.empty() && count_.unsettled.marginals.empty())) throw;
+      count_.failure = "ran out of time";
+    }
+    std::ranges::move(modes_, std::back_inserter(count_.modes));
+    if (other_images_) count_.modes.push_back(std::move(*other_images_));
+    std::ranges::stable_sort(count_.modes, std::greater(), &Mode::log_weight);
+    if (!count_.modes.empty()) count_.modes[0].point.updates = updates_;
+    return std::move(count_);
+  }
+
+ private:
+  [[nodiscard]] const Mode& heaviest() const {
+    return *std::ranges::max_element(modes_, {}, &Mode::log_weight);
+  }
+  [[nodiscard]] bool has_weight(const Mode& mode) const {
+    return mode.log_weight > heaviest().log_weight - negligible_log_weight;
+  }
+
+  /// The mode that differs from these marginals by `gap` on at most `most` variables.
+  [[nodiscard]] const Mode* find(const Marginals& marginals, double gap, std::size_t most) const {
+    for (const Mode& mode : modes_) {
+      const Marginals& own = mode.point.marginals;
+      const Marginals named = group_.is_trivial() ? Marginals() : matched(group_, own, marginals);
+      const Marginals& other = named.empty() ? marginals : named;
+      std::size_t differing = 0;
+      for (Variable i = 0; i < own.size() && differing <= most; ++i)
+        differing += distance(own[i], other[i]) > gap;
+      if (differing <= most) return &mode;
+    }
+    return nullptr;
+  }
+
+  /// The mode at which a run ends, new or not; null if it does not settle.
+  const Mode* visit(const Job& job) {
+    if (++runs_ > most_runs || modes_.size() > most_modes)
+      throw CountFailed{"keeps finding new modes"};
+    job_.run.monitor.throw_if_stopped();
+    Result point = job(problem_);
+    updates_ += point.updates;
+    if (!point.converged() || !point.log_z) {
+      const bool cut_short = point.cut_short();
+      if (modes_.empty()) count_.unsettled = std::move(point);
+      if (cut_short) throw Interrupted(true);
+      // A planted model is glassy far from its signal, and that glass has no weight.
+      if (problem_.origin == Origin::Plain) throw CountFailed{"did not converge"};
+      return nullptr;
+    }
+    if (const Mode* known = find(point.marginals, same_marginal, 0)) return known;
+    const double log_weight = *point.log_z + log_image_count(group_, point.marginals);
+    return &modes_.emplace_back(Mode{std::move(point), log_weight});
+  }
+
+  [[nodiscard]] Job job_from(const Marginals* beliefs) const {
+    Job job = job_;
+    job.run.beliefs = beliefs;
+    job.run.seed += runs_;
+    if (problem_.origin != Origin::Plain && job.run.method.has("iterations")) {
+      job.run.method.set("iterations", 100 + (3 * heaviest().point.fixed_point->iterations));
+    }
+    return job;
+  }
+  const Mode* visit(const Marginals& beliefs) { return visit(job_from(&beliefs)); }
+
+  const Mode* visit(const Labels& labels) {
+    constexpr double doubt = 0.01;
+    Marginals beliefs(graph_.size(), graph_.max_states());
+    for (Variable i = 0; i < graph_.size(); ++i) {
+      std::ranges::fill(beliefs[i].first(graph_.states(i)), doubt / graph_.states(i));
+      beliefs[i][labels[i]] += 1 - doubt;
+    }
+    return visit(beliefs);
+  }
+
+  void visit_ordered_and_random_starts() {
+    // One ordered state stands for all that an exact symmetry relates to it.
+    std::size_t different = 0;
+    for (int a = 0; a < graph_.max_states(); ++a) different += graph_.structure().orbits[a] == a;
+    for (const Labels& state : ordered_states(graph_, different + (different > 1 ? 1 : 0)))
+      visit(state);
+    // A start near the uniform point finds a weak signal; a random state does not follow the
+    // fields.
+    for (int quiet = 0; quiet < quiet_starts;) {
+      const std::size_t before = modes_.size();
+      const Mode* found =
+          quiet == 0 ? visit(job_from(nullptr)) : visit(start_state(graph_, job_.run, runs_));
+      if (!found && quiet > 0) return;
+      quiet = modes_.size() > before && has_weight(*found) ? 0 : quiet + 1;
+    }
+  }
+
+  void visit_images_by_evidence() {
+    const Result free = job_from(&heaviest().point.marginals)(problem_.without_evidence());
+    if (!(free.fixed_point->polarization > message_passing::least_polarization)) return;
+    const std::vector<Image> images = images_by_evidence(problem_, free.marginals);
+    const Mode* first = visit(renamed(free.marginals, images[0].names));
+    const std::size_t solved = std::min(images.size(), most_solved_images);
+    for (std::size_t k = 1; k < solved; ++k) visit(renamed(free.marginals, images[k].names));
+    if (!first || images.size() == solved) return;
+
+    // The rest are the fixed point without evidence, renamed, and are held as one.
+    const int q = graph_.max_states();
+    Marginals naming(q, q);
+    double total = 0;
+    for (const Image& image : std::span(images).subspan(solved)) {
+      const double weight = std::exp(image.log_weight - images[0].log_weight);
+      total += weight;
+      for (int a = 0; a < q; ++a) naming[a][image.names[a]] += weight;
+    }
+    other_images_ = {first->point, first->log_weight + std::log(total)};
+    for (Variable i = 0; i < graph_.size(); ++i) {
+      const std::span<double> marginal = other_images_->point.marginals[i];
+      for (int b = 0; b < q; ++b) {
+        marginal[b] = 1e-300;
+        for (int a = 0; a < q; ++a) marginal[b] += free.marginals[i][a] * naming[a][b];
+        if (graph_.field(i, b) == forbidden) marginal[b] = 0;
+      }
+      message_passing::normalize(marginal);
+    }
+  }
+
+  /// Starts from `base` with a region taken from `donor`, unless that is as good as a known mode.
+  const Mode* visit_splice(const Marginals& base, const Region& region, const Marginals& donor) {
+    Marginals start = base;
+    for (const Variable i : region) std::ranges::copy(donor[i], start[i].begin());
+    const Mode* known = find(start, 5 * same_marginal, region.size() / 10);
+    return known ? known : visit(start);
+  }
+
+  /// The images of a mode in which the region's commonest state has another name.
+  [[nodiscard]] std::vector<Relabeling> renamings_of(const Marginals& marginals,
+                                                     const Region& region) const {
+    std::vector<double> totals(graph_.max_states());
+    for (const Variable i : region)
+      std::ranges::transform(totals, marginals[i], totals.begin(), std::plus());
+    return simplest_renamings(graph_.structure().coupling_symmetry, totals.size(),
+                              std::ranges::max_element(totals) - totals.begin());
+  }
+
+  /// Keeps each region in which `mode` differs from `other`, if it can change alone.
+  void learn_regions(const Mode& mode, const Mode& other) {
+    const Marginals& base = other.point.marginals;
+    const Marginals donor =
+        matched(graph_.structure().coupling_symmetry, base, mode.point.marginals);
+    for (Region& region : differing_regions(graph_, base, donor)) {
+      const auto is_it = [&](const Region& seen) { return nearly_equal(seen, region); };
+      if (std::ranges::any_of(regions_, is_it) || std::ranges::any_of(rigid_regions_, is_it))
+        continue;
+      // The regions come by size, and those after a rigid one are its scattered fringe.
+      const Mode* reached = visit_splice(base, region, donor);
+      const bool rigid = reached == &other || !reached;
+      (rigid ? rigid_regions_ : regions_).push_back(std::move(region));
+      if (rigid) return;
+    }
+  }
+
+  /// Parts that are joined weakly have their modes in any combination.
+  void visit_combinations() {
+    const Marginals& base = heaviest().point.marginals;
+    std::vector<Marginals> donors;
+    const Symmetry symmetry = graph_.structure().coupling_symmetry;
+    if (symmetry != Symmetry::None) donors.push_back(renamed(base, renamings_of(base, {0})[0]));
+    for (const Mode& mode : modes_) {
+      const auto unlike_base = [&] {
+        return !differing_regions(graph_, base, matched(symmetry, base, mode.point.marginals))
+                    .empty();
+      };
+      if (donors.size() < 3 && unlike_base()) donors.push_back(mode.point.marginals);
+    }
+    std::erase_if(donors, [&](const Marginals& donor) {
+      return differing_regions(graph_, base, donor).empty();
+    });
+    if (donors.empty()) return;
+    for (const Region& half :
+         random_halves(graph_, Rng(job_.run.seed, Stream::Method), job_.run.monitor)) {
+      for (const Marginals& donor : donors) visit_splice(base, half, donor);
+    }
+
+    std::vector<std::size_t> regions_tried;
+    for (bool again = true; std::exchange(again, false);) {
+      for (std::size_t k = regions_tried.size(); k < modes_.size(); ++k) {
+        regions_tried.push_back(0);
+        for (std::size_t j = 0; j < k; ++j) {
+          if (has_weight(modes_[j]) || has_weight(modes_[k])) learn_regions(modes_[k], modes_[j]);
+        }
+      }
+      for (std::size_t k = 0; k < regions_tried.size(); ++k) {
+        for (; has_weight(modes_[k]) && regions_tried[k] < regions_.size(); again = true) {
+          vary_region(modes_[k].point.marginals, regions_[regions_tried[k]++]);
+        }
+      }
+    }
+  }
+
+  void vary_region(const Marginals& base, const Region& region) {
+    for (const Relabeling& names : renamings_of(base, region))
+      visit_splice(base, region, renamed(base, names));
+    for (std::size_t k = 0; k < modes_.size() && region.size() < graph_.size(); ++k) {
+      visit_splice(base, region, modes_[k].point.marginals);
+    }
+  }
+
+  const Problem& problem_;
+  const FactorGraph& graph_;
+  Group group_;
+  Job job_;
+  ModeCount count_;
+  std::deque<Mode> modes_;  ///< which never moves them
+  std::optional<Mode> other_images_;
+  std::vector<Region> regions_;
+  std::vector<Region> rigid_regions_;
+  int runs_ = 0;
+  std::uint64_t updates_ = 0;
+};
+
+}  // namespace
+
+std::optional<ModeCount> count_modes(const Problem& problem, const Run& run) {
+  Run own = run.helper();
+  own.starts = run.starts;
+  own.monitor = run.monitor;
+  std::optional<Job> job = find_method(Capability::MessagePassing, problem, own);
+  return job ? std::optional(ModeCounter(problem, std::move(*job)).count()) : std::nullopt;
+}
+
+std::vector<double> shares_of(const std::vector<Mode>& modes) {
+  std::vector<double> shares(modes.size());
+  std::ranges::transform(modes, shares.begin(), &Mode::log_weight);
+  message_passing::softmax(shares);
+  return shares;
+}
+
+Result mixture(const Problem& problem, const std::vector<Mode>& modes, std::uint64_t seed) {
+  const std::vector<double> shares = shares_of(modes);
+  const Result& first = modes[0].point;
+  Result result = first;
+  result.log_z = modes[0].log_weight - std::log(shares[0]);
+  // Under a symmetry, or one that a few labels break, only a single mode keeps the groups apart.
+  if (problem.symmetry != Symmetry::None || !Group(problem).is_trivial())
+    result.estimate = most_probable(first.marginals, seed);
+  for (std::size_t k = 1; k < modes.size() && shares[k] > 1e-9; ++k) {
+    const Marginals own = matched(Group(problem), first.marginals, modes[k].point.marginals);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      for (int a = 0; a < own.states(); ++a)
+        result.marginals[i][a] += shares[k] * (own[i][a] - first.marginals[i][a]);
+    }
+    if (result.energy) *result.energy += shares[k] * (*modes[k].point.energy - *first.energy);
+  }
+  if (!problem.evidence.empty() && problem.symmetry != Symmetry::None && shares[0] < 0.99) {
+    result.notes.push_back(
+        fmt::format("the revealed labels leave the names of the groups in doubt: those in the "
+                    "estimate have probability {:.2f}, and the marginals average over all",
+                    shares[0]));
+  }
+  return result;
+}
+
+}  // namespace planted::selection

@@ -1,0 +1,75 @@
+#include "planted/estimators/selection/regions.hpp"
+
+#include <Eigen/Core>
+#include <algorithm>
+
+#include "planted/graph/search.hpp"
+#include "planted/graph/strengths.hpp"
+
+namespace planted::selection {
+
+double distance(std::span<const double> one, std::span<const double> other) {
+  double largest = 0;
+  for (std::size_t a = 0; a < one.size(); ++a)
+    largest = std::max(largest, std::abs(one[a] - other[a]));
+  return largest;
+}
+
+// Noise that diffuses along the couplings evens out within a well-connected part long before it
+// does between parts. Its sign is then a coin for each part.
+std::vector<Region> random_halves(const FactorGraph& graph, Rng rng, const Monitor& monitor) {
+  // Two parts stay together in all halves with a probability of at most 2^−8.
+  using Noise = Eigen::Array<float, 8, 1>;
+  // On a random graph of degree 4, each step damps all but the mean by 0.89 or more. That makes
+  // 10^−4 in all, below the mean of a million random values. A dense graph needs far fewer.
+  const int steps = graph.structure().complete ? 8 : 80;
+  constexpr float kept = 0.15;
+
+  const CouplingStrengths strength(graph);
+  std::vector<Noise> noise(graph.size());
+  for (Noise& own : noise) rng.fill_normal({own.data(), Noise::SizeAtCompileTime}, 1);
+  std::vector<Noise> next = noise;
+  for (int step = 0; step < steps; ++step, noise.swap(next)) {
+    monitor.throw_if_stopped();
+    for (Variable i = 0; i < graph.size(); ++i) {
+      Noise sum = Noise::Zero();
+      float total = 0;
+      graph.for_each_neighbor(i, [&](const Edge& edge) {
+        const auto weight = static_cast<float>(strength(edge));
+        sum += weight * noise[edge.to];
+        total += weight;
+      });
+      next[i] = total > 0 ? Noise((kept * noise[i]) + ((1 - kept) / total * sum)) : Noise::Zero();
+    }
+  }
+
+  Noise mean = Noise::Zero();
+  for (const Noise& own : noise) mean += own / graph.size();
+  std::vector<Region> halves(Noise::SizeAtCompileTime);
+  for (Variable i = 0; i < graph.size(); ++i) {
+    for (std::size_t k = 0; k < halves.size(); ++k) {
+      if (noise[i][k] > mean[k]) halves[k].push_back(i);
+    }
+  }
+  return halves;
+}
+
+std::vector<Region> differing_regions(const FactorGraph& graph, const Marginals& one,
+                                      const Marginals& other) {
+  // Changes fade with the distance from their region, and must not bridge to the next one.
+  BreadthFirst search(graph, false);
+  for (Variable i = 0; i < graph.size(); ++i)
+    search.set_open(i, distance(one[i], other[i]) > 5 * same_marginal);
+  std::vector<Region> regions = search.connected_sets();
+  for (Region& region : regions) std::ranges::sort(region);
+  std::ranges::stable_sort(regions, std::greater(), &Region::size);
+  return regions;
+}
+
+bool nearly_equal(const Region& one, const Region& other) {
+  Region shared;
+  std::ranges::set_intersection(one, other, std::back_inserter(shared));
+  return 10 * shared.size() >= 9 * std::max(one.size(), other.size());
+}
+
+}  // namespace planted::selection

@@ -1,0 +1,50 @@
+#include "planted/inference/starts.hpp"
+
+#include <algorithm>
+
+#include "planted/graph/greedy_labels.hpp"
+#include "planted/graph/search.hpp"
+
+namespace planted {
+
+std::vector<Labels> ordered_states(const FactorGraph& graph, std::size_t most) {
+  // Each candidate costs a sweep of plain code, and all of them at most about a second.
+  constexpr double most_work = 2e8;
+  const double work = static_cast<double>(graph.size() + graph.edge_count()) * graph.max_states();
+  const auto affordable = std::max(most, static_cast<std::size_t>(most_work / work));
+  const std::size_t candidates = std::min<std::size_t>(graph.max_states(), affordable);
+  std::vector<Labels> states(std::min(most, candidates), Labels(graph.size()));
+  if (states.empty()) return states;
+
+  GreedyLabels greedy(graph, Labels(graph.size()));
+  const auto by_couplings = [](Variable, State) { return 0.0; };
+  for (const std::vector<Variable>& members : BreadthFirst(graph).connected_sets()) {
+    std::vector<GreedyLabels::Candidate> found;
+    for (std::size_t a = 0; a < candidates; ++a) {
+      for (const Variable i : members) greedy.labels[i] = a % graph.states(i);
+      const GreedyLabels::Candidate uniform = greedy.candidate(members);
+      greedy.grow(members, by_couplings);
+      const GreedyLabels::Candidate grown = greedy.candidate(members);
+      found.push_back(grown.couplings.log_ratio(uniform.couplings) > 0 ? grown : uniform);
+    }
+    std::ranges::stable_sort(found, &GreedyLabels::Candidate::beats);
+    for (std::size_t rank = 0; rank < states.size(); ++rank)
+      found[rank].copy_to(members, states[rank]);
+  }
+  return states;
+}
+
+std::vector<Labels> among_random_starts(std::vector<Labels> special, int chains) {
+  std::vector<Labels> starts(chains);
+  for (std::size_t k = 0; k < special.size() && (2 * k) + 1 < starts.size(); ++k) {
+    starts[(2 * k) + 1] = std::move(special[k]);
+  }
+  return starts;
+}
+
+std::vector<Labels> mixed_starts(const Problem& problem, int chains) {
+  if (problem.origin == Origin::Drawn && problem.theory) return {};
+  return among_random_starts(ordered_states(problem.graph, chains / 2), chains);
+}
+
+}  // namespace planted

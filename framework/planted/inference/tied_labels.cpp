@@ -1,0 +1,103 @@
+#include "planted/inference/tied_labels.hpp"
+
+#include <algorithm>
+
+#include "planted/core/parallel.hpp"
+#include "planted/graph/builder.hpp"
+#include "planted/graph/greedy_labels.hpp"
+#include "planted/graph/search.hpp"
+#include "planted/inference/relabeling.hpp"
+#include "planted/inference/symmetrize.hpp"
+
+namespace planted {
+namespace {
+
+/// There may be thousands of components this small, and a run on each would cost milliseconds.
+constexpr std::size_t largest_searched = 32;
+/// The search grows labels from several roots, until it has labelled about this many variables.
+constexpr std::size_t search_length = largest_searched * largest_searched;
+
+bool is_leader(std::span<const double> marginal, State state) {
+  return marginal[state] >= std::ranges::max(marginal) * (1 - 1e-9);
+}
+
+bool has_tie(std::span<const double> marginal) {
+  const double enough = std::ranges::max(marginal) * (1 - 1e-9);
+  return std::ranges::count_if(marginal, [&](double p) { return p >= enough; }) > 1;
+}
+
+/// Whether some edge would gain from another label at one end.
+bool is_frustrated(const FactorGraph& graph, std::span<const Variable> members,
+                   const Labels& labels) {
+  bool frustrated = false;
+  for (const Variable i : members) {
+    graph.for_each_neighbor(i, [&](const Edge& edge) {
+      for (int a = 0; a < graph.states(i); ++a) {
+        frustrated |=
+            edge.log_weight(a, labels[edge.to]) > edge.log_weight(labels[i], labels[edge.to]);
+      }
+    });
+  }
+  return frustrated;
+}
+
+}  // namespace
+
+void settle_tied_labels(const Problem& problem, const Labeler& solve, Result& result) {
+  const FactorGraph& graph = problem.graph;
+  const std::vector<bool> undetermined = undetermined_components(problem);
+  const Components* components = undetermined.empty() ? nullptr : &graph.components();
+  const auto is_undetermined = [&](Variable i) {
+    return components && undetermined[components->of[i]];
+  };
+  // Aligned marginals tie only where the data say nothing.
+  const bool by_marginals = !result.marginals.empty() && !is_aligned(problem);
+  if (!components && !by_marginals) return;
+
+  BreadthFirst search(graph, false);
+  for (Variable i = 0; i < graph.size(); ++i) {
+    if (graph.degree(i) > 0 &&
+        (is_undetermined(i) || (by_marginals && has_tie(result.marginals[i])))) {
+      search.set_open(i, true);
+    }
+  }
+  const GreedyLabels::Preference among_leaders = [&](Variable i, State state) {
+    return is_undetermined(i) || is_leader(result.marginals[i], state) ? graph.field(i, state)
+                                                                       : forbidden;
+  };
+
+  GreedyLabels greedy(graph, result.estimate);
+  std::vector<std::vector<Variable>> left_to_solve;
+  for (const std::vector<Variable>& members : search.connected_sets()) {
+    greedy.climb(members, among_leaders);
+    GreedyLabels::Candidate best = greedy.candidate(members);
+    const std::size_t stride = ceil_div(members.size() * members.size(), search_length);
+    bool frustrated = true;
+    for (std::size_t k = 0; k < members.size() && frustrated; k += stride) {
+      for (const Variable i : members) search.set_open(i, true);
+      greedy.grow(search.from(members[k]), among_leaders);
+      greedy.climb(members, among_leaders);
+      if (auto grown = greedy.candidate(members); grown.beats(best)) best = std::move(grown);
+      frustrated = is_frustrated(graph, members, greedy.labels);
+    }
+    best.copy_to(members, greedy.labels);
+    if (frustrated && members.size() > largest_searched && problem.symmetry != Symmetry::None &&
+        is_undetermined(members[0])) {
+      left_to_solve.push_back(members);
+    }
+  }
+  result.estimate = std::move(greedy.labels);
+
+  parallel_for(left_to_solve.size(), [&](std::size_t index) {
+    std::vector<Variable>& kept = left_to_solve[index];
+    std::ranges::sort(kept);
+    Problem part = problem.without_evidence();
+    part.graph = subgraph(graph, kept);
+    part.theory.reset();
+    if (problem.observed) part.observed = submatrix(*problem.observed, kept);
+    const Labels labels = solve(part);
+    for (std::size_t k = 0; k < labels.size(); ++k) result.estimate[kept[k]] = labels[k];
+  });
+}
+
+}  // namespace planted

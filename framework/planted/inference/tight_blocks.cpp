@@ -1,0 +1,96 @@
+// A set of variables can hold itself in a state only if the strengths of each member's couplings
+// to the others add up to over 1 (Dobrushin's condition). What is left once all others are peeled
+// off is the core at level 1. Higher levels break a large core into its tighter parts.
+
+#include "planted/inference/tight_blocks.hpp"
+
+#include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
+#include <map>
+#include <numbers>
+
+#include "planted/graph/builder.hpp"
+#include "planted/graph/strengths.hpp"
+#include "planted/inference/run_method.hpp"
+
+namespace planted {
+namespace {
+
+// A block is summed thousands of times, so each sum must take at most milliseconds.
+constexpr std::size_t largest_block = 64;
+constexpr double most_block_entries = 1e6;
+constexpr std::size_t most_blocks = 1024;
+/// A clique within those entries has at most this many neighbours a member, so each of its
+/// couplings has at least one such share of its level.
+constexpr double most_neighbors = 18;
+
+struct Bond {
+  Variable one;
+  Variable other;
+  float strength;
+};
+
+/// Leaves the bonds of the core at this level, but for its last, slowly shrinking remains.
+void peel(std::vector<Bond>& bonds, double level, std::vector<float>& held) {
+  std::erase_if(bonds, [&](const Bond& bond) { return bond.strength * most_neighbors < level; });
+  for (std::size_t removed = 1, round = 0; removed > 0 && round < largest_block; ++round) {
+    for (const Bond& bond : bonds) held[bond.one] = held[bond.other] = 0;
+    for (const Bond& bond : bonds) {
+      held[bond.one] += bond.strength;
+      held[bond.other] += bond.strength;
+    }
+    removed = std::erase_if(bonds, [&](const Bond& bond) {
+      return std::min(held[bond.one], held[bond.other]) < level;
+    });
+  }
+}
+
+/// The connected sets of up to largest_block variables.
+std::vector<std::vector<Variable>> small_sets(const std::vector<Bond>& bonds, std::size_t n) {
+  boost::disjoint_sets_with_storage<> sets(n);
+  std::vector<bool> bound(n);
+  for (const Bond& bond : bonds) {
+    sets.union_set(bond.one, bond.other);
+    bound[bond.one] = bound[bond.other] = true;
+  }
+  std::map<std::size_t, std::vector<Variable>> members;
+  for (Variable i = 0; i < n; ++i) {
+    if (bound[i]) members[sets.find_set(i)].push_back(i);
+  }
+  std::vector<std::vector<Variable>> small;
+  for (auto& [root, variables] : members) {
+    if (variables.size() <= largest_block) small.push_back(std::move(variables));
+  }
+  return small;
+}
+
+}  // namespace
+
+std::vector<TightBlock> tight_blocks(const FactorGraph& graph, const Run& run) {
+  const CouplingStrengths strength(graph);
+  std::vector<Bond> bonds;
+  graph.for_each_edge([&](const Edge& edge) {
+    const auto own = static_cast<float>(strength(edge));
+    if (own * most_neighbors >= 1) bonds.push_back({edge.from, edge.to, own});
+  });
+
+  std::vector<TightBlock> blocks;
+  std::vector<float> held(graph.size());
+  std::vector<bool> taken(graph.size());
+  for (double level = 1; !bonds.empty(); level *= std::numbers::sqrt2) {
+    run.monitor.throw_if_stopped();
+    peel(bonds, level, held);
+    for (std::vector<Variable>& variables : small_sets(bonds, graph.size())) {
+      if (blocks.size() == most_blocks) return blocks;
+      const auto sum =
+          find_elimination({subgraph(graph, variables)}, run.helper(), most_block_entries);
+      if (!sum) continue;
+      for (const Variable i : variables) taken[i] = true;
+      blocks.push_back({std::move(variables), sum->cost});
+    }
+    std::erase_if(bonds, [&](const Bond& bond) { return taken[bond.one]; });
+  }
+  return blocks;
+}
+
+}  // namespace planted

@@ -1,0 +1,79 @@
+#include "planted/theory/expectations.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "planted/theory/channels.hpp"
+
+namespace planted::theory {
+namespace {
+
+/// How far the signal-to-noise ratio is from 1. A finite instance rounds that off at n^(−1/3).
+double distance_to_threshold(const Problem& problem) {
+  return std::max(std::abs(planted::signal_to_noise(*problem.theory) - 1),
+                  1.5 / std::cbrt(problem.graph.size()));
+}
+
+/// The overlap that the estimate has with a state drawn from the marginals.
+double expected_overlap(const Problem& problem, const Result& result) {
+  const double chance = 1.0 / result.marginals.states();
+  double product = 0;
+  double norm = 0;
+  for (std::size_t i = 0; i < result.marginals.size(); ++i) {
+    const auto marginal = result.marginals[i];
+    if (problem.values.empty()) {
+      product += marginal[result.estimate[i]] - chance;
+      norm += 1 - chance;
+    }
+    for (std::size_t a = 0; a < problem.values.size(); ++a) {
+      product += marginal[a] * problem.values[a] * problem.values[result.estimate[i]];
+      norm += marginal[a] * problem.values[a] * problem.values[a];
+    }
+  }
+  return norm > 0 ? product / norm : 0;
+}
+
+}  // namespace
+
+std::optional<double> finite_size_error(const Problem& problem) {
+  if (problem.origin != Origin::Drawn || !problem.theory) return std::nullopt;
+  // Against long chains on cards and noisy edges of 250 to 8000 variables, the factor is about 0.3
+  // above the threshold and 0.6 below it.
+  return std::min(0.25, 0.6 / (distance_to_threshold(problem) * std::sqrt(problem.graph.size())));
+}
+
+bool trusts_message_passing(const Problem& problem) {
+  const std::optional<double> error = finite_size_error(problem);
+  if (!error) return false;
+  const FactorGraph& graph = problem.graph;
+  // With this many terms, chains near a threshold take over a second.
+  const double terms = 1.0 * (graph.size() + graph.edge_count()) * graph.max_states();
+  if (terms > (graph.structure().complete ? 1.5e6 : 5e4)) return true;
+  // Well below the threshold, all that chains would add is noise, aligned to itself.
+  const double below = 1 - planted::signal_to_noise(*problem.theory);
+  const bool no_signal = below * std::cbrt(graph.size()) > 3;
+  // A converged sampler's marginals have an error of up to 0.025. In groups of under 250 variables,
+  // short loops matter however strong the signal is.
+  return (*error < 0.02 || no_signal) && graph.size() >= std::size_t{250} * graph.max_states();
+}
+
+bool is_close_enough(const Problem& problem, const Result& unsettled) {
+  // Each iteration closes a share of the gap that equals the distance to the threshold.
+  const double gap = unsettled.fixed_point->change / std::min(1.0, distance_to_threshold(problem));
+  return unsettled.log_z && gap < finite_size_error(problem);
+}
+
+bool is_hard(const Problem& problem) {
+  return problem.theory && planted::signal_to_noise(*problem.theory) <= critical_ratio &&
+         planted::predict(*problem.theory).phase == Phase::Hard;
+}
+
+bool misses_hard_signal(const Problem& problem, const Result& result) {
+  if (!problem.theory || planted::signal_to_noise(*problem.theory) > critical_ratio) return false;
+  const Prediction limit = planted::predict(*problem.theory);
+  if (limit.phase != Phase::Hard) return false;
+  return result.marginals.empty() ||
+         expected_overlap(problem, result) < *limit.optimal_overlap * 2 / 3;
+}
+
+}  // namespace planted::theory

@@ -1,0 +1,29 @@
+#pragma once
+
+// What a model's own theory says of one instance, and of the answers that methods give on it.
+
+#include <optional>
+
+#include "planted/plugin/problem.hpp"
+#include "planted/plugin/result.hpp"
+
+namespace planted::theory {
+
+/// On a drawn instance: the standard error of message passing's marginals, which comes from the
+/// finite size and grows towards the threshold.
+std::optional<double> finite_size_error(const Problem& problem);
+
+/// Whether one run of message passing is the answer to give: its error is small, or no chains could
+/// do better in reasonable time.
+bool trusts_message_passing(const Problem& problem);
+
+/// Whether an iteration that has not settled is within that error of where it would.
+bool is_close_enough(const Problem& problem, const Result& unsettled);
+
+/// Whether the posterior holds a signal that no random start finds.
+bool is_hard(const Problem& problem);
+
+/// The same, and this result has not found it.
+bool misses_hard_signal(const Problem& problem, const Result& result);
+
+}  // namespace planted::theory

@@ -36,7 +36,7 @@ TheoryInput theory(const Parameters& p) {
   return RankOnePrior{spin_values(), {0.5, 0.5}, p.real("delta") / std::pow(signal_of(p), 2)};
 }
 
-Parameters guess(const Observation& data) { return guess_spiked(*data.matrix, 1); }
+void rescale(Parameters& p, const Observation& data) { rescale_spiked(p, *data.matrix, 1); }
 
 }  // namespace
 
@@ -47,12 +47,12 @@ PLANTED_PLUGIN(registry) {
       .parameters =
           {Parameter::integer("n", 1000, {1, max_variables}, "number of cards").generator_only(),
            Parameter::real("delta", 0.5, {0, infinity}, "variance of the noise").learnable(),
-           Parameter::real("signal", {}, {0, infinity}, "size λ of the products; 1 by default")
-               .learnable("delta"),
+           Parameter::real("signal", {}, {0, infinity},
+                           "size λ of the products; 1, or learned with delta"),
            Parameter::flag("diagonal", false, "draw the diagonal too; the posterior ignores it")
                .generator_only()},
       .generate = generate,
       .posterior = posterior,
       .theory = theory,
-      .guess = guess});
+      .rescale = rescale});
 }

@@ -50,14 +50,15 @@ PLANTED_PLUGIN(registry) {
       Parameter::integer("n", 1000, {1, max_variables}, "number of variables").generator_only(),
       Parameter::real("density", 0.2, {0, 1}, "share of the x_i that are not 0").learnable(),
       Parameter::real("delta", 0.02, {0, infinity}, "variance of the noise").learnable(),
-      Parameter::real("signal", {}, {0, infinity}, "size λ of the products; 1 by default")
-          .learnable("delta")};
-  registry.add(
-      Model{.name = "sparse-spike",
-            .summary = "a hidden vector of 0 and ±1, its products seen through noise",
-            .parameters = parameters,
-            .generate = generate,
-            .posterior = posterior,
-            .theory = prior,
-            .guess = [](const Observation& data) { return guess_spiked(*data.matrix, 0.2); }});
+      Parameter::real("signal", {}, {0, infinity},
+                      "size λ of the products; 1, or learned with delta")};
+  registry.add(Model{.name = "sparse-spike",
+                     .summary = "a hidden vector of 0 and ±1, its products seen through noise",
+                     .parameters = parameters,
+                     .generate = generate,
+                     .posterior = posterior,
+                     .theory = prior,
+                     .rescale = [](Parameters& p, const Observation& data) {
+                       rescale_spiked(p, *data.matrix, p.real("density"));
+                     }});
 }

@@ -75,9 +75,7 @@ report::Table parameter_table(const ParameterTable& parameters) {
   for (const Parameter& row : parameters) {
     const bool free_text = row.kind == Parameter::Kind::Text && row.choices.empty();
     std::string help = free_text ? row.help : fmt::format("{} ({})", row.help, row.allowed());
-    if (row.role == Parameter::Role::Learnable)
-      help += row.learned_with.empty() ? "; learned from your data if left out"
-                                       : "; learned whenever " + row.learned_with + " is";
+    if (row.role == Parameter::Role::Learnable) help += "; learned from your data if left out";
     table.rows.push_back({with_default(row), help});
   }
   return table;

@@ -1,12 +1,22 @@
 #include "planted/graph/coloring.hpp"
 
 #include <algorithm>
+#include <boost/graph/filtered_graph.hpp>
 #include <boost/graph/sequential_vertex_coloring.hpp>
 #include <numeric>
 
 #include "planted/graph/boost_graph.hpp"
 
 namespace planted {
+
+namespace {
+
+struct InOneBlock {
+  Variable mask = 0;
+  bool operator()(const Edge& edge) const { return ((edge.from ^ edge.to) & mask) == 0; }
+};
+
+}  // namespace
 
 // A counting sort, since a comparison sort would cost more than colouring the graph.
 std::vector<Variable> sorted_by_degree(const SymmetricMatrix& matrix, Degrees direction) {
@@ -23,14 +33,16 @@ std::vector<Variable> sorted_by_degree(const SymmetricMatrix& matrix, Degrees di
   return sorted;
 }
 
-std::vector<std::vector<Variable>> color_classes(const FactorGraph& graph, Degrees direction) {
+std::vector<std::vector<Variable>> color_classes(const FactorGraph& graph, Degrees direction,
+                                                 Variable blocks) {
   Buffer<std::uint32_t> colors(graph.size());
   std::uint32_t count = graph.size();
   if (graph.structure().complete) {
     std::iota(colors.begin(), colors.end(), 0);
   } else {
-    count = boost::sequential_vertex_coloring(graph, boost::typed_identity_property_map<Variable>(),
-                                              colors.data());
+    const boost::filtered_graph<FactorGraph, InOneBlock> within(graph, {blocks - 1});
+    count = boost::sequential_vertex_coloring(
+        within, boost::typed_identity_property_map<Variable>(), colors.data());
   }
   std::vector<std::vector<Variable>> classes(count);
   for (const Variable i : sorted_by_degree(*graph.couplings(), direction)) {

@@ -17,6 +17,9 @@ std::vector<Variable> sorted_by_degree(const SymmetricMatrix& matrix, Degrees di
 /// Splits the variables into classes with no coupling inside them, so that a class can be updated
 /// in any order, or all at once. Each is sorted by degree, which keeps the lanes of a vector
 /// equally busy and loop lengths predictable.
-std::vector<std::vector<Variable>> color_classes(const FactorGraph& graph, Degrees direction);
+/// With several `blocks`, a power of two, only couplings within a block count; i is in block i mod
+/// that.
+std::vector<std::vector<Variable>> color_classes(const FactorGraph& graph, Degrees direction,
+                                                 Variable blocks = 1);
 
 }  // namespace planted

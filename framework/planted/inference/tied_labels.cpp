@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planted/core/parallel.hpp"
+#include "planted/core/random.hpp"
 #include "planted/graph/builder.hpp"
 #include "planted/graph/greedy_labels.hpp"
 #include "planted/graph/search.hpp"
@@ -15,7 +16,7 @@ namespace {
 /// There may be thousands of components this small, and a run on each would cost milliseconds.
 constexpr std::size_t largest_searched = 32;
 /// The search grows labels from several roots, until it has labelled about this many variables.
-constexpr std::size_t search_length = largest_searched * largest_searched;
+constexpr std::size_t search_length = 2 * largest_searched * largest_searched;
 
 bool is_leader(std::span<const double> marginal, State state) {
   return marginal[state] >= std::ranges::max(marginal) * (1 - 1e-9);
@@ -66,16 +67,19 @@ void settle_tied_labels(const Problem& problem, const Labeler& solve, Result& re
                                                                        : forbidden;
   };
 
+  Rng rng(0, Stream::Ties);
   GreedyLabels greedy(graph, result.estimate);
   std::vector<std::vector<Variable>> left_to_solve;
   for (const std::vector<Variable>& members : search.connected_sets()) {
     greedy.climb(members, among_leaders);
     GreedyLabels::Candidate best = greedy.candidate(members);
-    const std::size_t stride = ceil_div(members.size() * members.size(), search_length);
     bool frustrated = true;
-    for (std::size_t k = 0; k < members.size() && frustrated; k += stride) {
-      for (const Variable i : members) search.set_open(i, true);
-      greedy.grow(search.from(members[k]), among_leaders);
+    for (std::size_t done = 0; done < search_length && frustrated; done += members.size()) {
+      for (const Variable i : members) {
+        search.set_open(i, true);
+        if (done > 0) greedy.labels[i] = rng.below(graph.states(i));  // which breaks ties anew
+      }
+      greedy.grow(search.from(members[done > 0 ? rng.below(members.size()) : 0]), among_leaders);
       greedy.climb(members, among_leaders);
       if (auto grown = greedy.candidate(members); grown.beats(best)) best = std::move(grown);
       frustrated = is_frustrated(graph, members, greedy.labels);

@@ -19,8 +19,9 @@ constexpr int most_alternatives = 8;
 /// The states that exchanging two labels everywhere leads to, and that no chain has come near.
 class MirrorImages {
  public:
-  MirrorImages(const FactorGraph& graph, Batches batches)
-      : graph_(graph),
+  MirrorImages(const Problem& problem, Batches batches)
+      : graph_(problem.graph),
+        group_(problem),
         block_(batches[0]->sampler().states()),
         reference_(batches[0]->fixed_aligner().reference()) {
     Moments means;
@@ -66,19 +67,26 @@ class MirrorImages {
     return state;
   }
 
+  /// With the reference, once aligned.
   [[nodiscard]] double overlap(const Labels& state) const {
+    const std::size_t q = group_.is_trivial() ? 0 : graph_.max_states();
+    std::vector<double> gain(q * q);
     double agreeing = 0;
     double all = 0;
     for (std::size_t position = 0; position < block_.positions; ++position) {
       const int weight = reference_.weights[position];
       if (weight == 0) continue;
       all += weight;
-      if (state[block_.variable(position)] == reference_.labels[position]) agreeing += weight;
+      const State own = state[block_.variable(position)];
+      if (own == reference_.labels[position]) agreeing += weight;
+      if (q > 0) gain[(own * q) + reference_.labels[position]] += weight;
     }
-    return agreeing / std::max(all, 1.0);
+    Relabeling names;
+    return (q > 0 ? best_relabeling(group_, q, gain, names) : agreeing) / std::max(all, 1.0);
   }
 
   const FactorGraph& graph_;
+  Group group_;
   StateBlock block_;
   const Reference& reference_;
   double usual_overlap_ = 0;
@@ -120,9 +128,10 @@ std::vector<Labels> aligned_states(const FactorGraph& graph, Batches batches) {
 // Weak fields or a few revealed labels leave an ordered system a valley for each naming of its
 // states, and all chains can fall into one. Renaming their states gives the weight of the others.
 std::string complaint_about_images(const Problem& problem, Batches batches) {
-  if (!Group(problem).is_trivial() || problem.graph.structure().infinite_couplings) return "";
+  if (effective_symmetry(problem) != Symmetry::None || problem.graph.structure().infinite_couplings)
+    return "";
   constexpr double hopeless = 1e-12;
-  const MirrorImages images(problem.graph, batches);
+  const MirrorImages images(problem, batches);
   Moments weight;
   for (int chain = 0; chain < std::min(batches[0]->chains(), 4); ++chain) {
     weight.add(images.weight(chain));

@@ -173,12 +173,14 @@ Matrix draw_spiked(std::span<const State> labels, std::span<const double> values
   });
 }
 
-Parameters guess_spiked(const SymmetricMatrix& matrix, double mean_square) {
-  const double variance = matrix.sum_of_squares() / (matrix.size() * (matrix.size() - 1.0) / 2);
-  Parameters guess;
-  guess.set("delta", variance);
-  guess.set("signal", std::sqrt(2 * variance) / mean_square);
-  return guess;
+void rescale_spiked(Parameters& parameters, const SymmetricMatrix& matrix, double mean_square) {
+  const auto n = static_cast<double>(matrix.size());
+  const double delta = parameters.real("delta");
+  const double expected = (delta + (mean_square * mean_square / n)) * n * (n - 1) / 2;
+  const double factor = matrix.sum_of_squares() / expected;
+  if (!std::isnormal(factor)) return;
+  parameters.set("delta", factor * delta);
+  parameters.set("signal", std::sqrt(factor));
 }
 
 }  // namespace planted

@@ -37,8 +37,8 @@ Instance draw_blocks(std::size_t n, const BlockChannel& channel, Rng& rng);
 Matrix draw_spiked(std::span<const State> labels, std::span<const double> values, double variance,
                    bool diagonal, Rng& rng);
 
-/// A Model::guess for such a matrix: `delta` from its entries, and a `signal` that is just enough
-/// to be found if the values have this mean square.
-Parameters guess_spiked(const SymmetricMatrix& matrix, double mean_square);
+/// Model::rescale for such a matrix, whose values have this mean square. It sets `signal` and
+/// `delta` to fit the matrix's own mean square, and keeps delta/signal² at what `delta` was.
+void rescale_spiked(Parameters& parameters, const SymmetricMatrix& matrix, double mean_square);
 
 }  // namespace planted

@@ -61,7 +61,7 @@ void add_guarded(Registry& registry, const Registry& extended, const std::string
     guard(model.generate, owner, "generate");
     guard(model.posterior, owner, "posterior");
     guard(model.theory, owner, "theory");
-    guard(model.guess, owner, "guess");
+    guard(model.rescale, owner, "rescale");
     registry.add(std::move(model));
   }
   for (auto [name, method] : extended.methods()) {

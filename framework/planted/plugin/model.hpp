@@ -56,9 +56,9 @@ struct Model {
   std::function<TheoryInput(const Parameters&)> theory;
 
   bool takes_fields = false;  ///< whether `posterior` reads Observation::fields
-  /// Optional. Rough values for learnable parameters that have the unit of the data. Learning
-  /// searches around them, so that its result does not depend on that unit.
-  std::function<Parameters(const Observation&)> guess;
+  /// Optional, for a model whose data have a unit. It takes parameters for data in the model's own
+  /// unit, and changes them to describe data of the size that these have. Learning tries both.
+  std::function<void(Parameters&, const Observation&)> rescale;
 };
 
 }  // namespace planted

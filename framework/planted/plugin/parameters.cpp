@@ -120,9 +120,8 @@ Parameter Parameter::generator_only() const {
   return parameter;
 }
 
-Parameter Parameter::learnable(std::string only_with) const {
+Parameter Parameter::learnable() const {
   Parameter parameter = *this;
-  parameter.learned_with = std::move(only_with);
   parameter.role = Role::Learnable;
   return parameter;
 }

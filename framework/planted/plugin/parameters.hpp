@@ -47,7 +47,6 @@ struct Parameter {
   Range range;                    ///< ends included; values are always finite
   std::vector<std::string> choices;
   Role role = Role::Setting;
-  std::string learned_with;  ///< if set, it is learned only when that parameter is learned too
 
   static Parameter flag(std::string name, std::optional<bool> fallback, std::string help);
   static Parameter integer(std::string name, std::optional<std::int64_t> fallback, Range range,
@@ -59,7 +58,7 @@ struct Parameter {
   static Parameter text(std::string name, std::optional<std::string> fallback, std::string help);
 
   [[nodiscard]] Parameter generator_only() const;
-  [[nodiscard]] Parameter learnable(std::string only_with = "") const;
+  [[nodiscard]] Parameter learnable() const;
 
   /// Throws InputError if `typed` is not an allowed value.
   [[nodiscard]] Value parse(std::string_view typed) const;

@@ -68,7 +68,8 @@ TEST_CASE("every registered model passes") {
     const CheckReport report = check_model(testing::registry(), {.model = name, .seed = 1});
     for (const Finding& finding : report.findings) {
       CAPTURE(name, finding.name, finding.message);
-      const bool needs_generator = finding.name == "seed" || finding.name == "nishimori";
+      const bool needs_generator =
+          finding.name == "seed" || finding.name == "nishimori" || finding.name == "learning";
       CHECK(finding.status ==
             (needs_generator && !model.generate ? Status::Skipped : Status::Passed));
     }

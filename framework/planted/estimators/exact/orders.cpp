@@ -195,8 +195,8 @@ Order sweep_order(const Skeleton& graph) {
   for (Variable i = 0; i < graph.size(); ++i) {
     for (const Variable j : graph.around(i)) edges.emplace_back(i, j);
   }
-  const boost::compressed_sparse_row_graph<> rows(boost::edges_are_sorted, edges.begin(),
-                                                  edges.end(), static_cast<Variable>(graph.size()));
+  const boost::compressed_sparse_row_graph<> rows(boost::edges_are_unsorted_multi_pass,
+                                                  edges.begin(), edges.end(), graph.size());
   std::vector<boost::default_color_type> colors(graph.size());
   std::deque<std::size_t> starts;
   for (Variable i = 0; i < graph.size(); ++i) {

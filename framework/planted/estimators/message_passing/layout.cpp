@@ -25,7 +25,7 @@ struct Classes {
     for (Variable block = 1; block < blocks; ++block) {
       next[block] = next[block - 1] + ceil_div(graph.size() + blocks - (block - 1), blocks) - 1;
     }
-    for (const std::vector<Variable>& members : color_classes(graph, Degrees::Ascending)) {
+    for (const std::vector<Variable>& members : color_classes(graph, Degrees::Ascending, blocks)) {
       for (const std::size_t place : next) {
         if (place < begins.size()) begins[place] = true;
       }

@@ -55,9 +55,7 @@ Finding check_normalizer(const Subject& subject) {
       slopes[row.name].bend.add(((2 * height(0)) - left - right) / (slope_step * slope_step));
     }
   }
-  if (slopes.empty())
-    return {.status = Finding::Status::Skipped,
-            .message = "no learnable parameter lies inside its range"};
+  if (slopes.empty()) return {.message = "there is nothing to learn inside a parameter's range"};
 
   for (const auto& [name, found] : slopes) {
     // The slope's variance is the mean bend, which also holds where a rare event has not been seen.

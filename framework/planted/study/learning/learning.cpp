@@ -25,6 +25,8 @@ double firm_evidence(std::size_t variables) {
 constexpr std::size_t few_variables = 100;
 constexpr std::size_t few_pairs = 500;
 constexpr int plausible_values = 12;
+/// If they span less of their axis, the average moves a marginal by under 0.01, in second order.
+constexpr double narrow_doubt = 0.5;
 
 double first_guess(const Parameter& row) {
   if (row.fallback) return std::get<double>(*row.fallback);
@@ -33,22 +35,15 @@ double first_guess(const Parameter& row) {
 }
 
 /// Also sets each to its first guess.
-std::vector<Unknown> find_unknowns(const Model& model, const Observation& data,
-                                   Parameters& parameters) {
-  const Parameters known = parameters;
+std::vector<Unknown> find_unknowns(const Model& model, Parameters& parameters) {
   std::vector<Unknown> unknowns;
-  std::optional<Parameters> guessed;
   for (const Parameter& row : model.parameters) {
-    if (row.role != Parameter::Role::Learnable || known.has(row.name) ||
-        known.has(row.learned_with))
-      continue;
+    if (row.role != Parameter::Role::Learnable || parameters.has(row.name)) continue;
     if (row.kind != Parameter::Kind::Real) {
       throw InputError("only real numbers can be learned; give {}=…", row.name);
     }
-    if (!guessed) guessed = model.guess ? model.guess(data) : Parameters();
-    const bool has_unit = guessed->has(row.name) && std::isnormal(guessed->real(row.name));
-    unknowns.push_back({row.name, {row.range, has_unit ? std::abs(guessed->real(row.name)) : 1}});
-    parameters.set(row.name, has_unit ? guessed->real(row.name) : first_guess(row));
+    unknowns.push_back({row.name, {row.range}});
+    parameters.set(row.name, first_guess(row));
   }
   return unknowns;
 }
@@ -101,70 +96,129 @@ double quiet_value(std::vector<LikelihoodPoint> tried) {
   return std::ranges::min(tried, {}, distance).value;
 }
 
-void fit(Likelihood& likelihood, std::span<const Unknown> unknowns, const Observation& data,
-         Parameters& parameters, Learned& learned) {
-  const std::size_t pairs = data.matrix->pairs();
-  const std::vector<LikelihoodPoint> tried = ascend(likelihood, unknowns, pairs, parameters);
-  const LikelihoodPoint& best = tried.front();
-  const std::string& name = unknowns.back().name;
-  if (best.log_likelihood == forbidden) {
-    if (!likelihood.first_error().empty()) throw InputError("{}", likelihood.first_error());
-    throw InputError("no value of {0} gives the data a finite likelihood; give {0}=…", name);
+/// The search for the likeliest parameters, which `restate` turns into those of the model.
+class Fit {
+ public:
+  using Restate = std::function<Parameters(Parameters)>;
+
+  Fit(const Observation& data, std::span<const Unknown> unknowns, Parameters start, Restate restate,
+      const Posing& pose, const Run& run)
+      : data_(data),
+        unknowns_(unknowns),
+        parameters_(std::move(start)),
+        restate_(std::move(restate)),
+        pose_([this, &pose](const Parameters& values) { return pose(restate_(values)); }),
+        run_(run),
+        likelihood_(pose_, run) {}
+
+  /// Returns the largest log likelihood.
+  double maximize() {
+    tried_ = ascend(likelihood_, unknowns_, data_.matrix->pairs(), parameters_);
+    return tried_.front().log_likelihood;
   }
 
-  const std::optional<double> noise = likelihood.without_signal(parameters);
-  const double evidence = best.log_likelihood - noise.value_or(forbidden);
-  if (best.uninformative || evidence < weak_evidence) {
-    learned.notes.emplace_back(
-        "no detectable signal: pure noise explains the data about as well as any labels do, so "
-        "the labels may be no better than guesses");
-    if (pairs > small_graph) parameters.set(name, quiet_value(tried));
-  } else if (evidence < firm_evidence(data.size())) {
-    learned.notes.push_back(fmt::format(
-        "weak signal: labels explain the data {:.0f} times better than pure noise does, which can "
-        "also happen by chance",
-        std::exp(evidence)));
+  void conclude(Learned& learned) {
+    const std::string& name = unknowns_.back().name;
+    if (tried_.front().log_likelihood == forbidden) {
+      if (!likelihood_.first_error().empty()) throw InputError("{}", likelihood_.first_error());
+      throw InputError("no value of {0} gives the data a finite likelihood; give {0}=…", name);
+    }
+    compare_with_noise(learned);
+    if (data_.size() <= few_variables || data_.matrix->pairs() <= few_pairs) {
+      find_plausible(learned);
+    } else {
+      correct_by_chains(pose_, unknowns_, likelihood_.solve(pose_(parameters_)), run_, parameters_);
+    }
   }
-}
 
-void find_plausible(Likelihood& likelihood, const Unknown& unknown, Parameters parameters,
-                    Learned& learned) {
-  const auto& [name, axis] = unknown;
-  const std::vector<double> values = posterior_quantiles(axis, along(likelihood, name, parameters),
-                                                         parameters.real(name), plausible_values);
-  if (values.empty()) return;
-  for (const double value : values) {
-    parameters.set(name, value);
-    learned.plausible.push_back(parameters);
+  [[nodiscard]] Parameters values(bool cut_short) const {
+    return restate_(cut_short ? likelihood_.best_parameters().value_or(parameters_) : parameters_);
   }
-  learned.notes.push_back(fmt::format(
-      "so few data leave {} in doubt, from about {:.2g} to {:.2g}; any marginals average over that",
-      name, values.front(), values.back()));
+
+ private:
+  void compare_with_noise(Learned& learned) {
+    const LikelihoodPoint& best = tried_.front();
+    const double evidence =
+        best.log_likelihood - likelihood_.without_signal(parameters_).value_or(forbidden);
+    if (best.uninformative || evidence < weak_evidence) {
+      learned.notes.emplace_back(
+          "no detectable signal: pure noise explains the data about as well as any labels do, so "
+          "the labels may be no better than guesses");
+      if (data_.matrix->pairs() > small_graph)
+        parameters_.set(unknowns_.back().name, quiet_value(tried_));
+    } else if (evidence < firm_evidence(data_.size())) {
+      learned.notes.push_back(
+          fmt::format("weak signal: labels explain the data {:.0f} times better than pure noise "
+                      "does, which can "
+                      "also happen by chance",
+                      std::exp(evidence)));
+    }
+  }
+
+  void find_plausible(Learned& learned) {
+    const auto& [name, axis] = unknowns_.back();
+    const std::vector<double> values = posterior_quantiles(
+        axis, along(likelihood_, name, parameters_), parameters_.real(name), plausible_values);
+    if (values.empty() ||
+        axis.position(values.back()) - axis.position(values.front()) < narrow_doubt)
+      return;
+    for (const double value : values) {
+      Parameters plausible = parameters_;
+      plausible.set(name, value);
+      learned.plausible.push_back(restate_(plausible));
+    }
+    const auto [low, high] =
+        std::minmax({learned.plausible.front().real(name), learned.plausible.back().real(name)});
+    learned.notes.push_back(
+        fmt::format("so few data leave {} in doubt, from about {:.2g} to {:.2g}; any marginals "
+                    "average over that",
+                    name, low, high));
+  }
+
+  const Observation& data_;
+  std::span<const Unknown> unknowns_;
+  Parameters parameters_;
+  Restate restate_;
+  Posing pose_;
+  const Run& run_;
+  Likelihood likelihood_;
+  std::vector<LikelihoodPoint> tried_;
+};
+
+bool keeps_all(const Parameters& parameters, const Parameters& known) {
+  return std::ranges::all_of(
+      known.items(), [&](const auto& item) { return parameters.at(item.first) == item.second; });
 }
 
 }  // namespace
 
 Learned learn(const Model& model, const Observation& data, const Parameters& known,
               const Posing& pose, const Run& run) {
-  Parameters parameters = known;
-  const std::vector<Unknown> unknowns = find_unknowns(model, data, parameters);
+  Parameters start = known;
+  const std::vector<Unknown> unknowns = find_unknowns(model, start);
   if (unknowns.empty()) return {};
+  const Fit::Restate rescale = [&](Parameters parameters) {
+    model.rescale(parameters, data);
+    return parameters;
+  };
+  Fit in_own_unit(data, unknowns, start, std::identity(), pose, run);
+  Fit rescaled(data, unknowns, start, rescale, pose, run);
+
   Learned learned;
-  Likelihood likelihood(pose, run);
+  Fit* best = &in_own_unit;
   try {
-    fit(likelihood, unknowns, data, parameters, learned);
-    if (data.size() <= few_variables || data.matrix->pairs() <= few_pairs) {
-      find_plausible(likelihood, unknowns.back(), parameters, learned);
-    } else {
-      correct_by_chains(pose, unknowns, likelihood.solve(pose(parameters)), run, parameters);
-    }
+    const double height = in_own_unit.maximize();
+    // A unit of their own is one more parameter, which the data must pay for.
+    if (model.rescale && keeps_all(rescale(start), known) &&
+        rescaled.maximize() > height + firm_evidence(data.size()))
+      best = &rescaled;
+    best->conclude(learned);
   } catch (const Interrupted& stop) {
     if (!stop.out_of_time) throw;
     learned.cut_short = true;
-    parameters = likelihood.best_parameters().value_or(parameters);
   }
-  for (const Unknown& unknown : unknowns)
-    learned.values.set(unknown.name, parameters.at(unknown.name));
+  learned.values = best->values(learned.cut_short);
+  for (const auto& [name, value] : known.items()) learned.values.erase(name);
   return learned;
 }
 

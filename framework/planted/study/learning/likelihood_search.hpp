@@ -11,19 +11,17 @@ namespace planted {
 /// Stretches a range over the whole line, so that equal steps mean about as much anywhere.
 struct SearchAxis {
   Parameter::Range range;
-  double unit = 1;  ///< of a range without an end
 
   [[nodiscard]] bool bounded() const { return std::isfinite(range.high - range.low); }
   [[nodiscard]] double value(double t) const {
     if (bounded()) return range.low + ((range.high - range.low) / (1 + std::exp(-t)));
-    if (std::isfinite(range.low)) return range.low + (unit * std::exp(t));
-    return std::isfinite(range.high) ? range.high - (unit * std::exp(t)) : unit * std::sinh(t);
+    if (std::isfinite(range.low)) return range.low + std::exp(t);
+    return std::isfinite(range.high) ? range.high - std::exp(t) : std::sinh(t);
   }
   [[nodiscard]] double position(double value) const {
     if (bounded()) return std::log((value - range.low) / (range.high - value));
-    if (std::isfinite(range.low)) return std::log((value - range.low) / unit);
-    return std::isfinite(range.high) ? std::log((range.high - value) / unit)
-                                     : std::asinh(value / unit);
+    if (std::isfinite(range.low)) return std::log(value - range.low);
+    return std::isfinite(range.high) ? std::log(range.high - value) : std::asinh(value);
   }
   [[nodiscard]] double reach() const { return bounded() ? 30 : 200; }
 };
@@ -50,7 +48,7 @@ std::vector<LikelihoodPoint> maximize_likelihood(
     const SearchOptions& options);
 
 /// The middles of `count` equally probable parts of a parameter's posterior, ascending. Its prior
-/// is uniform over a bounded range; otherwise x/(x + unit) is.
+/// is uniform over a bounded range; otherwise x/(1 + x) is.
 std::vector<double> posterior_quantiles(SearchAxis axis,
                                         const std::function<LikelihoodPoint(double)>& likelihood,
                                         double likeliest, int count);

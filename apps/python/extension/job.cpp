@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "planted/core/stopwatch.hpp"
+
 namespace planted::python {
 namespace {
 
@@ -17,59 +19,93 @@ using namespace std::chrono_literals;
 constexpr auto signal_interval = 20ms;
 constexpr auto patience = 400ms;
 
+/// Shows a long call's progress through planted._progress. It lives under the GIL.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() {
+    if (shown_) write("");
+  }
+
+  void update(const std::string& stage, double fraction) {
+    const double now = clock_.seconds();
+    if (now < next_) return;
+    next_ = now + 0.5;
+    shown_ = true;
+    write(stage.empty() ? fmt::format("working, {:.0f} s", now)
+                        : fmt::format("{}: {:.0f}%, {:.0f} s", stage, 100 * fraction, now));
+  }
+
+ private:
+  static void write(const std::string& text) noexcept {
+    try {
+      nb::module_::import_("planted._progress").attr("show")(text.c_str());
+    } catch (nb::python_error& error) {
+      // Ctrl-C may land inside that call, and must still end the work.
+      if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
+    }
+  }
+
+  Stopwatch clock_;
+  double next_ = 1.5;
+  bool shown_ = false;
+};
+
 /// Threads that are kept, since starting one and joining it to TBB costs more than a tiny run.
-class Crew {
+class ThreadPool {
  public:
   /// Never destroyed, since its threads wait on it to the end. A forked child has none of them.
-  static Crew& get() {
-    static Crew* crew = [] {
-      pthread_atfork(nullptr, nullptr, [] { crew = new Crew; });
-      return new Crew;
+  static ThreadPool& get() {
+    static ThreadPool* pool = [] {
+      pthread_atfork(nullptr, nullptr, [] { pool = new ThreadPool; });
+      return new ThreadPool;
     }();
-    return *crew;
+    return *pool;
   }
 
   /// Calls `done` with any exception, once the work is destroyed and its thread is free again.
   void start(std::function<void()> work, std::function<void(std::exception_ptr)> done) {
     std::unique_lock lock(mutex_);
     if (idle_.empty()) {
-      auto hand = std::make_shared<Hand>();
-      std::thread([this, hand] { toil(*hand); }).detach();
-      idle_.push_back(hand.get());
+      auto worker = std::make_shared<Worker>();
+      std::thread([this, worker] { take_work(*worker); }).detach();
+      idle_.push_back(worker.get());
     }
-    Hand& hand = *idle_.back();
+    Worker& worker = *idle_.back();
     idle_.pop_back();
-    hand.work = std::move(work);
-    hand.done = std::move(done);
+    worker.work = std::move(work);
+    worker.done = std::move(done);
     ++busy;
     lock.unlock();
-    hand.wake.notify_one();
+    worker.wake.notify_one();
   }
 
   std::atomic<int> busy = 0;  ///< threads at work, and callers that wait for them
   std::atomic<bool> exiting = false;
 
  private:
-  struct Hand {
+  struct Worker {
     std::condition_variable wake;
     std::function<void()> work;
     std::function<void(std::exception_ptr)> done;
   };
 
-  [[noreturn]] void toil(Hand& hand) {
+  [[noreturn]] void take_work(Worker& worker) {
     for (;;) {
       std::unique_lock lock(mutex_);
-      hand.wake.wait(lock, [&] { return hand.work != nullptr; });
-      const auto done = std::exchange(hand.done, nullptr);
+      worker.wake.wait(lock, [&] { return worker.work != nullptr; });
+      const auto done = std::exchange(worker.done, nullptr);
       lock.unlock();
       std::exception_ptr error;
       try {
-        std::exchange(hand.work, nullptr)();
+        std::exchange(worker.work, nullptr)();
       } catch (...) {
         error = std::current_exception();
       }
       lock.lock();
-      idle_.push_back(&hand);
+      idle_.push_back(&worker);
       --busy;
       lock.unlock();
       done(error);
@@ -77,25 +113,25 @@ class Crew {
   }
 
   std::mutex mutex_;
-  std::vector<Hand*> idle_;
+  std::vector<Worker*> idle_;
 };
 
 }  // namespace
 
 void Job::run(std::function<void()> work, Inputs inputs) {
-  Crew& crew = Crew::get();
-  crew.start(std::move(work), [job = shared_from_this()](std::exception_ptr error) {
+  ThreadPool& pool = ThreadPool::get();
+  pool.start(std::move(work), [job = shared_from_this()](std::exception_ptr error) {
     job->finish(std::move(error));
   });
-  ++crew.busy;
+  ++pool.busy;
   try {
     serve();
   } catch (...) {
     give_up(inputs);
-    --crew.busy;
+    --pool.busy;
     throw;
   }
-  --crew.busy;
+  --pool.busy;
   if (error_) std::rethrow_exception(error_);
 }
 
@@ -109,19 +145,25 @@ void Job::finish(std::exception_ptr error) {
 }
 
 void Job::serve() {
+  ProgressLine line;
   for (;;) {
+    std::string stage;
+    double fraction = 0;
     Errand* errand = nullptr;
     {
       const nb::gil_scoped_release released;
       std::unique_lock lock(mutex_);
       changed_.wait_for(lock, signal_interval, [&] { return finished_ || !errands_.empty(); });
       if (finished_) return;
+      stage = stage_;
+      fraction = fraction_;
       if (!errands_.empty()) {
         errand = errands_.front();
         errands_.pop_front();
       }
     }
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    line.update(stage, fraction);
     if (errand == nullptr) continue;
     errand->task();
     const std::scoped_lock lock(mutex_);
@@ -150,20 +192,26 @@ void Job::on_caller(const std::function<void()>& errand) {
 }
 
 Monitor Job::monitor() {
-  return {.stop_requested = [job = shared_from_this(), &crew = Crew::get()] {
-    return job->given_up_ || crew.exiting;
-  }};
+  return {.stop_requested = [job = shared_from_this(),
+                             &pool = ThreadPool::get()] { return job->given_up_ || pool.exiting; },
+          .on_progress =
+              [job = shared_from_this()](std::string_view stage, double fraction) {
+                const std::unique_lock lock(job->mutex_, std::try_to_lock);
+                if (!lock) return;
+                job->stage_ = stage;
+                job->fraction_ = fraction;
+              }};
 }
 
 void Job::finish_all() {
-  Crew& crew = Crew::get();
-  crew.exiting = true;
-  while (crew.busy > 0) {
+  ThreadPool& pool = ThreadPool::get();
+  pool.exiting = true;
+  while (pool.busy > 0) {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     const nb::gil_scoped_release released;
     std::this_thread::sleep_for(signal_interval);
   }
-  crew.exiting = false;
+  pool.exiting = false;
 }
 
 }  // namespace planted::python

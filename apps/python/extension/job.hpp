@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <string>
 
 #include "planted/core/monitor.hpp"
 
@@ -48,6 +49,8 @@ class Job : public std::enable_shared_from_this<Job> {
   std::deque<Errand*> errands_;
   std::atomic<bool> given_up_ = false;
   bool finished_ = false;
+  std::string stage_;  ///< the last that the work reported
+  double fraction_ = 0;
   std::exception_ptr error_;
 };
 

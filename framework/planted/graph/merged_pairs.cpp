@@ -32,18 +32,18 @@ void deal_into_blocks(std::span<const Entry> entries, BothWays both_ways, Entry*
   const auto block_of = [bits = upper.block_bits](const Entry& entry) {
     return std::min(entry.row, entry.column) >> bits;
   };
-  Dealer dealer(pieces, upper.blocks.size(), block_of, [n = upper.n](const Entry& entry) {
+  BucketSort buckets(pieces, upper.blocks.size(), block_of, [n = upper.n](const Entry& entry) {
     if (entry.row >= n || entry.column >= n || !std::isfinite(entry.value)) refuse_entry(n, entry);
   });
   const Variable marks = both_ways == BothWays::Average ? 1 : 0;
-  dealer.deal([=](const Entry& entry, std::size_t /*block*/, std::size_t slot) {
+  buckets.deal([=](const Entry& entry, std::size_t /*block*/, std::size_t slot) {
     const Variable low = std::min(entry.row, entry.column);
     const Variable high = entry.row ^ entry.column ^ low;  // std::max here would become a branch
     const Variable turned = marks & Variable{entry.row != low};
     put_in_block(memory + slot, {low | (turned << turned_bit), high, entry.value});
   });
   for (std::size_t block = 0; block < upper.blocks.size(); ++block) {
-    upper.blocks[block] = {memory + dealer.starts()[block], memory + dealer.starts()[block + 1]};
+    upper.blocks[block] = {memory + buckets.starts()[block], memory + buckets.starts()[block + 1]};
   }
 }
 

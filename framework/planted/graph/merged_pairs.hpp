@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "planted/core/monitor.hpp"
-#include "planted/graph/dealer.hpp"
+#include "planted/graph/bucket_sort.hpp"
 #include "planted/graph/upper_triangle.hpp"
 
 namespace planted {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "planted/graph/dealer.hpp"
+#include "planted/graph/bucket_sort.hpp"
 
 namespace planted {
 namespace {
@@ -79,7 +79,7 @@ UpperTriangle::UpperTriangle(std::size_t rows, std::span<const Entry> entries)
 
 SymmetricMatrix::Rows UpperTriangle::mirrored() const {
   const auto block_of = [bits = block_bits](const Entry& entry) { return entry.column >> bits; };
-  Dealer images(blocks, blocks.size(), block_of, [](const Entry& /*entry*/) {});
+  BucketSort images(blocks, blocks.size(), block_of, [](const Entry& /*entry*/) {});
   const std::vector<std::uint32_t>& images_before = images.starts();
   std::vector<std::uint32_t> own_before = {0};
   for (const auto& block : blocks) own_before.push_back(own_before.back() + block.size());

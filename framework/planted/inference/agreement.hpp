@@ -10,6 +10,9 @@ namespace planted {
 /// The chance of a normal error beyond five standard deviations.
 inline constexpr double five_errors = 5.7e-7;
 
+/// The relative error of a result from dense couplings or messages, which are held in float32.
+inline constexpr double single_precision = 1e-5;
+
 /// Estimates of one quantity agree if their squared distances from their mean, in units of their
 /// variance, add up to at most this. Among `quantities` such sets, chance alone takes one beyond it
 /// with the probability `false_alarm`.

@@ -260,6 +260,30 @@ TEST_CASE("parts that are solved apart give the whole graph's marginals, energy 
   }
 }
 
+TEST_CASE("a planted clique, as hard constraints and an all-pairs term, needs no long chains") {
+  const Variable n = GENERATE(300, 1000);
+  const double share = 1 / std::sqrt(n);
+  Rng rng(1, Stream::Instance);
+  Labels members(n);
+  std::fill_n(members.begin(), std::lround(n * share), 1);
+  std::vector<SymmetricMatrix::Entry> apart;
+  for (Variable i = 0; i < n; ++i) {
+    for (Variable j = 0; j < i; ++j) {
+      if (members[i] + members[j] < 2 && rng.coin()) apart.push_back({i, j, 1});
+    }
+  }
+  GraphBuilder graph(n, 2);
+  graph.couple(matrix(n, apart), 1, Table(2, 2, {0, 0, 0, forbidden}));
+  graph.all_pairs(Table(2, 2, {0, 0, 0, std::log(2)}));
+  graph.add_field(std::vector{std::log(1 - share), std::log(share)});
+  const Problem problem{.graph = graph.build(), .origin = Origin::Planted};
+  const Inference found = infer(registry(), plain(problem.graph), {problem}, request("auto"));
+  INFO(said(found, "reason") << found.result.seconds);
+  CHECK(found.result.converged());
+  CHECK_THAT(said(found, "reason"), !ContainsSubstring("heat-bath"));
+  CHECK(found.result.estimate == members);
+}
+
 TEST_CASE("a method is refused a kind of term that it has not declared") {
   Registry methods = registry();
   Method blind{.name = "blind", .run = [](const Problem& problem, const Options&) {

@@ -63,6 +63,14 @@ Model scaled(const char* name, double couplings, double fields = 1, double all_p
   });
 }
 
+TEST_CASE("a wrong normaliser is named, since learning would miss the drawn value") {
+  const char* name = GENERATE("noisy-edges", "cards", "sparse-spike");
+  const double factor = GENERATE(0, 2);
+  const Model wrong = altered(name, [=](Problem& problem) { problem.log_normalizer *= factor; });
+  CHECK_THAT(failures(wrong),
+             ContainsSubstring("learning: ") && ContainsSubstring("log_normalizer"));
+}
+
 TEST_CASE("every registered model passes") {
   for (const auto& [name, model] : testing::registry().models()) {
     const CheckReport report = check_model(testing::registry(), {.model = name, .seed = 1});

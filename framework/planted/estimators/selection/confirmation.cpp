@@ -17,9 +17,10 @@ namespace {
 constexpr double most_corrected = 0.01;
 constexpr std::size_t most_confirmed_modes = 3;
 
-/// The part of the gap between the two energies that is not the chains' noise.
+/// The part of the gap between the two energies that is neither noise nor rounding.
 double energy_gap(const Result& chains, const Result& point) {
-  const double noise = allowed_errors_among(1) * chains.energy_error.value_or(0);
+  const double noise = (allowed_errors_among(1) * chains.energy_error.value_or(0)) +
+                       (single_precision * std::abs(*point.energy));
   return std::max(0.0, std::abs(*chains.energy - *point.energy) - noise);
 }
 
@@ -36,7 +37,10 @@ struct Trial {
     Run own = run.helper();
     own.monitor = run.monitor;
     own.chains = count;
-    own.max_updates = sweeps * count * graph.size();
+    // A mode that is one single state shows at once whether chains stay in it.
+    const bool certain =
+        std::ranges::all_of(point.marginals.values(), [](double p) { return p * (1 - p) < 1e-9; });
+    own.max_updates = (certain ? 16 : sweeps) * count * graph.size();
     own.starts = draws_from(point.marginals, count, Rng(run.seed, Stream::Method));
     own.variable_errors = true;
     const std::optional<Job> job = find_method(Capability::LocalMoves, problem, own);

@@ -154,6 +154,9 @@ CheckReport check_model(const Registry& registry, const CheckRequest& request) {
     Finding finding{.status = Status::Skipped};
     if (!report.findings.empty() && report.findings.front().status == Status::Failed) {
       finding.message = "it needs a valid graph";
+    } else if (step.check == checks::check_normalizer &&
+               report.findings.back().status == Status::Failed) {
+      finding.message = "it needs the right posterior";
     } else if (step.needs_generator && !subject.model().generate) {
       finding.message = "the model has no generator";
     } else {

@@ -11,9 +11,6 @@
 namespace planted {
 namespace {
 
-/// Dense couplings are held in single precision.
-constexpr double rounding = 1e-5;
-
 /// A difference, and how many of its standard errors are allowed.
 struct Gap {
   double difference = 0;
@@ -42,7 +39,7 @@ Gap gap_in(std::optional<double> Result::* value, std::optional<double> Result::
     const Result& result = run->inference->result;
     const double own_error = (result.*error).value_or(0);
     if (!(result.*value) || (own_error == 0 && !is_exact(*run))) return {};
-    variance += std::pow(own_error, 2) + std::pow(rounding * *(result.*value), 2);
+    variance += std::pow(own_error, 2) + std::pow(single_precision * *(result.*value), 2);
   }
   return {*(first.inference->result.*value) - *(second.inference->result.*value),
           std::sqrt(variance)};
@@ -59,7 +56,7 @@ Gap widest_gap(std::span<const double> first, std::span<const double> second, do
   if (first.size() != second.size() || first.empty()) return {};
   Gap widest{.error = 1, .allowed = allowed_errors_among(first.size())};
   for (std::size_t k = 0; k < first.size(); ++k) {
-    const double error = binomial_error(first[k], second[k], resolution) + rounding;
+    const double error = binomial_error(first[k], second[k], resolution) + single_precision;
     if (std::abs(first[k] - second[k]) * widest.error > std::abs(widest.difference) * error) {
       widest.difference = first[k] - second[k];
       widest.error = error;

@@ -36,12 +36,12 @@ void put_in_block(Item* slot, const Item& item) {
 
 /// Deals the items of some pieces into blocks, in parallel and keeping their order.
 template <class Item, class BlockOf>
-class Dealer {
+class BucketSort {
  public:
   /// Counts each block's items. `check` sees an item first, and may throw.
   template <class Check>
-  Dealer(const std::vector<std::span<const Item>>& pieces, std::size_t blocks, BlockOf block_of,
-         Check check)
+  BucketSort(const std::vector<std::span<const Item>>& pieces, std::size_t blocks, BlockOf block_of,
+             Check check)
       : pieces_(pieces),
         block_of_(block_of),
         grain_(grain_for(pieces.size())),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planted/core/parallel.hpp"
 #include "planted/graph/greedy_labels.hpp"
 #include "planted/graph/search.hpp"
 
@@ -31,6 +32,15 @@ std::vector<Labels> ordered_states(const FactorGraph& graph, std::size_t most) {
     for (std::size_t rank = 0; rank < states.size(); ++rank)
       found[rank].copy_to(members, states[rank]);
   }
+  return states;
+}
+
+std::vector<Labels> draws_from(const Marginals& marginals, int chains, Rng rng) {
+  std::vector<Labels> states(chains, Labels(marginals.size()));
+  parallel_for(states.size(), [&](std::size_t chain) {
+    Rng own = rng.split(chain);
+    for (std::size_t i = 0; i < marginals.size(); ++i) states[chain][i] = own.choose(marginals[i]);
+  });
   return states;
 }
 

@@ -4,7 +4,9 @@
 
 #include <vector>
 
+#include "planted/core/random.hpp"
 #include "planted/plugin/problem.hpp"
+#include "planted/plugin/result.hpp"
 
 namespace planted {
 
@@ -12,6 +14,9 @@ namespace planted {
 /// state a everywhere, or grows from one variable in state a along the couplings, whichever suits
 /// them better. Each connected component takes its candidates in the order of their energy.
 std::vector<Labels> ordered_states(const FactorGraph& graph, std::size_t most);
+
+/// For each chain, a state drawn from each variable's marginal.
+std::vector<Labels> draws_from(const Marginals& marginals, int chains, Rng rng);
 
 /// Options::starts in which every other chain takes one of `special`, while they last.
 std::vector<Labels> among_random_starts(std::vector<Labels> special, int chains);

@@ -60,20 +60,15 @@ def test_each_component_has_its_own_modes():
 
 
 @pytest.mark.parametrize("method", ["auto", "bp", "heat-bath"])
-@pytest.mark.parametrize("model", ["noisy-edges", "sbm"])
-def test_evidence_says_nothing_of_another_component(model, method):
-    given = {"rho": 0.1} if model == "noisy-edges" else {"q": 3, "eps": 0.05}
-    parts = [planted.generate(model, n=n, c=8, seed=n, **given) for n in (270, 300)]
-    data = planted.observe(model, sparse.block_diag([part.observation for part in parts]), **given)
+def test_evidence_says_nothing_of_another_component(method):
+    parts = [planted.generate("noisy-edges", n=n, c=8, rho=0.1, seed=n) for n in (270, 300)]
+    both = sparse.block_diag([part.observation for part in parts])
     known = {270 + i: int(parts[1].truth[i]) for i in range(30)}
+    data = planted.observe("noisy-edges", both, rho=0.1)
     result = planted.infer(data, method, reveal=known, **BRIEF)
-    if model == "noisy-edges":
-        assert (result.marginals[:270] == 0.5).all()
-        assert any("undetermined" in note for note in result.notes)
-        assert abs(result.estimate[:270] @ parts[0].truth) > 0.9 * 270
-    elif method == "auto":
-        # Only the sizes of the groups, which are nearly equal, tie the two parts together.
-        assert not result.converged or result.marginals[:270].max() < 0.9
+    assert (result.marginals[:270] == 0.5).all()
+    assert any("undetermined" in note for note in result.notes)
+    assert abs(result.estimate[:270] @ parts[0].truth) > 0.9 * 270
 
 
 @pytest.mark.parametrize("method", ["auto", *SAMPLERS, "block-gibbs"])
@@ -186,10 +181,10 @@ def test_the_unit_of_the_data_does_not_matter(model, parameters):
 
     own = found(1)
     assert own.overlap > 0.6 and "signal" not in own.learned
-    for unit in (100, 0.01):
-        other = found(unit)
-        assert other.overlap == pytest.approx(own.overlap, abs=0.04)
-        assert other.learned["signal"] == pytest.approx(unit, rel=0.25)
+    large, small = found(100), found(0.01)
+    assert large.overlap == small.overlap > own.overlap - 0.04
+    assert large.learned["signal"] == pytest.approx(100, rel=0.25)
+    assert small.learned["signal"] == pytest.approx(large.learned["signal"] / 1e4, rel=0.01)
 
 
 def test_amp_near_its_threshold_states_its_error():

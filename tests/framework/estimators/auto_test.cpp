@@ -278,7 +278,7 @@ TEST_CASE("a planted clique, as hard constraints and an all-pairs term, needs no
   graph.add_field(std::vector{std::log(1 - share), std::log(share)});
   const Problem problem{.graph = graph.build(), .origin = Origin::Planted};
   const Inference found = infer(registry(), plain(problem.graph), {problem}, request("auto"));
-  INFO(said(found, "reason") << found.result.seconds);
+  INFO(said(found, "reason") << ", in " << found.result.seconds << " s");
   CHECK(found.result.converged());
   CHECK_THAT(said(found, "reason"), !ContainsSubstring("heat-bath"));
   CHECK(found.result.estimate == members);

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planted/core/parallel.hpp"
 #include "planted/estimators/selection/regions.hpp"
 #include "planted/inference/agreement.hpp"
 #include "planted/inference/relabeling.hpp"
 #include "planted/inference/run_method.hpp"
+#include "planted/inference/sampler.hpp"
+#include "planted/inference/starts.hpp"
 #include "planted/inference/symmetrize.hpp"
 
 namespace planted::selection {
@@ -24,16 +25,23 @@ double energy_gap(const Result& chains, const Result& point) {
   return std::max(0.0, std::abs(*chains.energy - *point.energy) - noise);
 }
 
+/// To within half of the energy's own fluctuations, and a nat.
+bool energies_agree(const Result& chains, const Result& point) {
+  return energy_gap(chains, point) < 1 + (chains.chains->watched[0].deviation / 2);
+}
+
 /// Chains that were started in one mode, beside it.
 struct Trial {
-  Trial(const Problem& problem, const Result& point, const Run& run) {
+  /// A few chains are enough for the energy alone.
+  Trial(const Problem& problem, const Result& point, const Run& run, bool energy_alone) {
     // A batch of a vector kernel, whose 200 kept sweeps resolve a marginal to about 0.007.
     const FactorGraph& graph = problem.graph;
-    const int count =
-        graph.structure().binary && !graph.all_pairs() && !graph.structure().complete ? 64 : 32;
-    // On a small graph, slow chains get up to ten times as long.
+    const bool spins =
+        graph.structure().binary && !graph.all_pairs() && !graph.structure().complete;
+    const int count = energy_alone ? default_chains : Kernel::max_batch / (spins ? 1 : 2);
+    // On a small graph, slow chains get longer.
     const double sweeps =
-        std::clamp(1e7 / (graph.size() + graph.edge_count()) / graph.max_states(), 400.0, 4000.0);
+        std::clamp(1e7 / (graph.size() + graph.edge_count()) / graph.max_states(), 250.0, 4000.0);
     Run own = run.helper();
     own.monitor = run.monitor;
     own.chains = count;
@@ -41,6 +49,7 @@ struct Trial {
     const bool certain =
         std::ranges::all_of(point.marginals.values(), [](double p) { return p * (1 - p) < 1e-9; });
     own.max_updates = (certain ? 16 : sweeps) * count * graph.size();
+    own.burn_in = certain ? 8 : 50;  // they only have to build up the correlations of neighbours
     own.starts = draws_from(point.marginals, count, Rng(run.seed, Stream::Method));
     own.variable_errors = true;
     const std::optional<Job> job = find_method(Capability::LocalMoves, problem, own);
@@ -85,6 +94,14 @@ double unlikeness(const Marginals& one, const Marginals& other) {
   return std::abs(entropies[0] - entropies[1]) / std::max({entropies[0], entropies[1], 1.0});
 }
 
+/// Whether one is the other with its states renamed, so that what confirms one confirms both.
+bool are_images(const Problem& problem, const Result& one, const Result& other) {
+  const Symmetry symmetry = problem.graph.structure().coupling_symmetry;
+  return differing_regions(problem.graph, one.marginals,
+                           matched(symmetry, one.marginals, other.marginals))
+      .empty();
+}
+
 /// Whether no share moves by more than a marginal may, if the weights of unlike modes are off.
 bool weights_are_sure(const std::vector<Mode>& modes, const std::vector<double>& unlike,
                       double error) {
@@ -98,19 +115,6 @@ bool weights_are_sure(const std::vector<Mode>& modes, const std::vector<double>&
 }
 
 }  // namespace
-
-std::vector<Labels> draws_from(const Marginals& marginals, int chains, Rng rng) {
-  std::vector<Labels> states(chains, Labels(marginals.size()));
-  parallel_for(states.size(), [&](std::size_t chain) {
-    Rng own = rng.split(chain);
-    for (std::size_t i = 0; i < marginals.size(); ++i) states[chain][i] = own.choose(marginals[i]);
-  });
-  return states;
-}
-
-bool energies_agree(const Result& chains, const Result& point) {
-  return energy_gap(chains, point) < 1 + (chains.chains->watched[0].deviation / 2);
-}
 
 Confirmation confirm(const Problem& problem, std::vector<Mode>& modes, const Run& run) {
   const std::vector<double> shares = shares_of(modes);
@@ -130,10 +134,13 @@ Confirmation confirm(const Problem& problem, std::vector<Mode>& modes, const Run
   // shows L times as large in the energy.
   double log_z_error = 1;
   for (std::size_t k = 0; k < modes.size(); ++k) {
-    const bool matters = k == 0 || (k < most_confirmed_modes && shares[k] > same_marginal);
+    const bool is_image =
+        k > 0 && k < most_confirmed_modes && are_images(problem, modes[0].point, modes[k].point);
+    const bool matters =
+        k == 0 || (k < most_confirmed_modes && shares[k] > same_marginal && !is_image);
     if (!matters && k != rival) continue;
     Result& point = modes[k].point;
-    const Trial trial(problem, point, run);
+    const Trial trial(problem, point, run, !matters);
     if (!trial.chains.energy) {
       found.conclusive &= !matters;
       continue;

@@ -3,16 +3,9 @@
 // Message passing converges just as happily where it is wrong. Chains that start in a mode need not
 // mix to show that: if the mode is right, they stay around it.
 
-#include "planted/core/random.hpp"
 #include "planted/estimators/selection/modes.hpp"
 
 namespace planted::selection {
-
-/// A state drawn from each variable's marginal, for each chain.
-std::vector<Labels> draws_from(const Marginals& marginals, int chains, Rng rng);
-
-/// Whether the chains' mean energy is that of the fixed point, to within half its fluctuations.
-bool energies_agree(const Result& chains, const Result& point);
 
 struct Confirmation {
   std::string objection;   ///< why the modes' mixture is wrong; empty if nothing says so

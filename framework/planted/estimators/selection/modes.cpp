@@ -113,6 +113,7 @@ class ModeCounter {
     Job job = job_;
     job.run.beliefs = beliefs;
     job.run.seed += runs_;
+    job.run.method.set("starts", std::int64_t{1});
     if (problem_.origin != Origin::Plain && job.run.method.has("iterations")) {
       job.run.method.set("iterations", 100 + (3 * heaviest().point.fixed_point->iterations));
     }

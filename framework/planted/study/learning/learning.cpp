@@ -42,7 +42,7 @@ std::vector<Unknown> find_unknowns(const Model& model, Parameters& parameters) {
     if (row.kind != Parameter::Kind::Real) {
       throw InputError("only real numbers can be learned; give {}=…", row.name);
     }
-    unknowns.push_back({row.name, {row.range}});
+    unknowns.push_back({row.name, {row.range}, first_guess(row)});
     parameters.set(row.name, first_guess(row));
   }
   return unknowns;
@@ -67,7 +67,7 @@ std::vector<LikelihoodPoint> ascend(Likelihood& likelihood, std::span<const Unkn
   std::vector<LikelihoodPoint> tried;
   double reached = forbidden;
   for (int round = 0; round < (unknowns.size() > 1 ? 10 : 1); ++round) {
-    for (const auto& [name, axis] : unknowns) {
+    for (const auto& [name, axis, usual] : unknowns) {
       tried = maximize_likelihood(axis, along(likelihood, name, parameters),
                                   {.start = parameters.real(name),
                                    .tolerance = tolerance,
@@ -127,7 +127,8 @@ class Fit {
     if (data_.size() <= few_variables || data_.matrix->pairs() <= few_pairs) {
       find_plausible(learned);
     } else {
-      correct_by_chains(pose_, unknowns_, likelihood_.solve(pose_(parameters_)), run_, parameters_);
+      correct_by_chains(pose_, unknowns_, likelihood_.solve(pose_(parameters_)).marginals, run_,
+                        parameters_);
     }
   }
 
@@ -156,7 +157,7 @@ class Fit {
   }
 
   void find_plausible(Learned& learned) {
-    const auto& [name, axis] = unknowns_.back();
+    const auto& [name, axis, usual] = unknowns_.back();
     const std::vector<double> values = posterior_quantiles(
         axis, along(likelihood_, name, parameters_), parameters_.real(name), plausible_values);
     if (values.empty() ||

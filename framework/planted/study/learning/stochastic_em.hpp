@@ -9,12 +9,13 @@ namespace planted {
 struct Unknown {
   std::string name;
   SearchAxis axis;
+  double usual = 0;  ///< of two values that fit equally well, the one on this side is taken
 };
 
-/// The likelihood's slope is that of the mean energy. So if chains do not find the energy of
-/// `point`, the fixed point at these parameters, its maximum is not the likelihood's. This then
-/// moves them to where the chains' own states are likeliest (stochastic EM).
-void correct_by_chains(const Posing& pose, std::span<const Unknown> unknowns, const Result& point,
-                       const Run& run, Parameters& parameters);
+/// At the likelihood's maximum, the posterior's own states are likeliest under the same parameters.
+/// If chains started from these marginals show otherwise, message passing has misled the search.
+/// This then follows the chains to the maximum (stochastic EM).
+void correct_by_chains(const Posing& pose, std::span<const Unknown> unknowns,
+                       const Marginals& marginals, const Run& run, Parameters& parameters);
 
 }  // namespace planted

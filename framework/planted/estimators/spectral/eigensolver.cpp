@@ -19,7 +19,22 @@ using Eigen::Index;
 constexpr std::size_t largest_direct = 48;
 constexpr std::int64_t products_per_attempt = 20'000;
 /// Spectra hands out only the Ritz pairs that meet its tolerance. All meet this one.
-constexpr double any_residual = 1e100;
+constexpr double any_residual = 1e20;
+
+/// One run of Spectra.
+struct Iteration {
+  Index count = 1;
+  Index basis = 2;
+  Spectra::SortRule end = Spectra::SortRule::LargestAlge;
+  Index restarts = 1;
+  double tolerance = any_residual;
+  bool vectors = true;
+};
+
+struct RitzPairs {
+  VectorXd values;  ///< descending
+  MatrixXd vectors;
+};
 
 /// Counts the products of another operator, and lets the caller stop between them.
 class WatchedOperator final : public Operator {
@@ -103,28 +118,46 @@ class Search {
   VectorXd random_direction() {
     VectorXd x(n_);
     for (double& entry : x) entry = rng_.uniform() - 0.5;
-    project_out(found_, {x.data(), n_});
+    project_out<double>(found_, {x.data(), n_});
     x.normalize();
     return x;
   }
 
-  FilteredOperator filtered(const ChebyshevFilter& filter, bool may_be_rough) {
-    const bool rough = may_be_rough && filter.degree > 1 && request_.tolerance >= 1e-6;
-    return {operator_, matrix_.size(), filter, found_, rough};
+  /// Float32 halves the cache misses of a sparse product, and of Spectra's own work.
+  [[nodiscard]] bool may_be_rough() const {
+    return useful_degree() > 1 && request_.tolerance >= 1e-6;
+  }
+
+  /// Spectra's Ritz pairs that meet the tolerance; none unless all `count` do.
+  template <class Real>
+  RitzPairs iterate(const ChebyshevFilter& filter, const VectorXd& start, const Iteration& how) {
+    FilteredOperator<Real> matrix(operator_, matrix_.size(), filter, found_);
+    Spectra::SymEigsSolver solver(matrix, how.count, how.basis);
+    solver.init(start.cast<Real>().eval().data());
+    solver.compute(how.end, how.restarts, how.tolerance);
+    if (solver.info() != Spectra::CompInfo::Successful) return {};
+    return {solver.eigenvalues().template cast<double>(),
+            solver.eigenvectors(how.vectors ? how.count : 0).template cast<double>()};
+  }
+
+  RitzPairs iterate(const ChebyshevFilter& filter, const VectorXd& start, const Iteration& how,
+                    bool rough) {
+    return rough ? iterate<float>(filter, start, how) : iterate<double>(filter, start, how);
   }
 
   /// Distinct lower bounds on the top eigenvalues of the complement, descending.
   std::vector<double> probe(const ChebyshevFilter& filter, std::size_t steps) {
-    FilteredOperator matrix = filtered(filter, true);
     const Index basis =
         std::min<Index>({static_cast<Index>(steps), most_vectors(), n_ - std::ssize(found_)});
-    Spectra::SymEigsSolver solver(matrix, basis - 1, basis);
-    solver.init(random_direction().data());
-    solver.compute(Spectra::SortRule::BothEnds, 1, any_residual);
+    const Iteration once{
+        .count = basis - 1, .basis = basis, .end = Spectra::SortRule::BothEnds, .vectors = false};
+    const VectorXd values = iterate(filter, random_direction(), once, may_be_rough()).values;
     std::vector<double> ritz;
-    for (const double value : solver.eigenvalues()) ritz.push_back(filter.preimage(value));
+    for (const double value : values) ritz.push_back(filter.preimage(value));
     norm_ = std::max({norm_, std::abs(ritz.front()), std::abs(ritz.back())});
-    const auto same = [&](double a, double b) { return a - b <= allowed_residual() / 100; };
+    const auto same = [&](double a, double b) {
+      return a - b <= allowed_residual() * (may_be_rough() ? 1 : 0.01);
+    };
     ritz.erase(std::unique(ritz.begin(), ritz.end(), same), ritz.end());
     return ritz;
   }
@@ -191,20 +224,21 @@ class Search {
                             const VectorXd& start, int attempt, double tolerance) {
     const auto filter = ChebyshevFilter::above(ritz, wanted, attempt < 2 ? useful_degree() : 1);
     // Convergence shows only at a restart, so a basis of long steps is kept short.
-    const std::size_t spare = filter.degree > 4 && attempt == 0 ? 10 : 20;
+    const std::size_t spare = filter.degree > 4 && attempt == 0 ? 8 : 20;
     const Index basis = std::min<Index>(n_ - found_.size(), (2 * wanted) + spare);
     require_memory(8.0 * n_ * (basis + found_.size() + 8), "the Lanczos basis");
     const double width = std::max(ritz.front() - ritz.back(), norm_);
 
-    FilteredOperator matrix = filtered(filter, attempt == 0);
-    Spectra::SymEigsSolver solver(matrix, static_cast<Index>(wanted), basis);
-    solver.init(start.data());
-    solver.compute(Spectra::SortRule::LargestAlge,
-                   2 * products_per_attempt / (spare * filter.degree),
-                   tolerance * norm_ / width / (attempt == 0 ? 2.5 : 100));
+    // A polynomial widens the gaps, and so overstates the residual that the matrix itself leaves.
+    const double margin = attempt > 0 ? 100 : (filter.degree > 1 ? 1 : 2.5);
+    const Iteration how{
+        .count = static_cast<Index>(wanted),
+        .basis = basis,
+        .restarts = static_cast<Index>(2 * products_per_attempt / (spare * filter.degree)),
+        .tolerance = tolerance * norm_ / width / margin};
+    const MatrixXd vectors =
+        iterate(filter, start, how, attempt == 0 && filter.degree > 1 && may_be_rough()).vectors;
     std::vector<Pair> pairs;
-    if (solver.info() != Spectra::CompInfo::Successful) return pairs;
-    const MatrixXd vectors = solver.eigenvectors();
     for (const auto& vector : vectors.colwise()) pairs.push_back(measured(vector));
     return pairs;
   }

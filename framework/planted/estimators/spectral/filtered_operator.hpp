@@ -17,47 +17,36 @@ struct Pair {
   double residual = 0;
 };
 
-inline void project_out(const std::vector<Pair>& found, Eigen::Map<VectorXd> x) {
-  for (const Pair& pair : found) x -= pair.vector.dot(x) * pair.vector;
+template <class Real>
+void project_out(const std::vector<Pair>& found, Eigen::Map<Eigen::VectorX<Real>> x) {
+  for (const Pair& pair : found)
+    x -= (pair.vector.dot(x.template cast<double>()) * pair.vector).template cast<Real>();
 }
 
 /// What Spectra sees: a polynomial of the matrix, on the complement of the pairs already found.
+template <class Real>
 class FilteredOperator {
  public:
-  using Scalar = double;
+  using Scalar = Real;
 
-  /// A `rough` one works in float32, which halves the cache misses of a sparse product.
   FilteredOperator(Operator& matrix, std::size_t size, ChebyshevFilter filter,
-                   const std::vector<Pair>& found, bool rough)
-      : matrix_(matrix),
-        filter_(filter),
-        found_(found),
-        size_(size),
-        doubles_(rough ? 0 : 2 * size),
-        floats_(rough ? 2 * size : 0) {}
+                   const std::vector<Pair>& found)
+      : matrix_(matrix), filter_(filter), found_(found), work_(size) {}
 
-  [[nodiscard]] Eigen::Index rows() const { return static_cast<Eigen::Index>(size_); }
+  [[nodiscard]] Eigen::Index rows() const { return std::ssize(work_); }
 
   /// The pairs found are eigenvectors, so projecting afterwards is as good as projecting before.
-  void perform_op(const double* x, double* y) const {
-    floats_.empty() ? filter_in(doubles_.data(), x, y) : filter_in(floats_.data(), x, y);
-    project_out(found_, {y, rows()});
+  void perform_op(const Real* x, Real* y) const {
+    std::copy_n(x, work_.size(), work_.data());
+    filter_.apply(matrix_, work_.data(), y);
+    project_out<Real>(found_, {y, rows()});
   }
 
  private:
-  template <class Real>
-  void filter_in(Real* work, const double* x, double* y) const {
-    std::copy_n(x, size_, work);
-    filter_.apply(matrix_, work, work + size_);
-    std::copy_n(work + size_, size_, y);
-  }
-
   Operator& matrix_;
   ChebyshevFilter filter_;
   const std::vector<Pair>& found_;
-  std::size_t size_;
-  mutable Buffer<double> doubles_;
-  mutable Buffer<float> floats_;
+  mutable Buffer<Real> work_;
 };
 
 }  // namespace planted::spectral

@@ -186,9 +186,19 @@ class ChainRun {
   Verdict keep_until_trusted() {
     for (;;) {
       const auto obvious = may_go_on() ? obvious_complaint(batches_) : std::nullopt;
-      Verdict verdict = obvious ? *obvious : examine();
-      if (verdict.complaint.empty() || !go_on(verdict)) return verdict;
+      Verdict verdict = obvious && !is_hopeless(*obvious) ? *obvious : examine();
+      if (verdict.complaint.empty() || is_hopeless(verdict) || !go_on(verdict)) return verdict;
     }
+  }
+
+  /// R-hat − 1 falls at best as one over the length, so chains that are still far apart after an
+  /// eighth of the cap cannot get there. Only a drawn instance's signal sets in all of a sudden.
+  [[nodiscard]] bool is_hopeless(const Verdict& verdict) const {
+    constexpr std::uint64_t fewest_sweeps = 1600;
+    const bool late =
+        now() >= std::max(run_.schedule.cap.value_or(0) / 8, fewest_sweeps * run_.schedule.sweep);
+    return late && (verdict.summary.r_hat > 1.3 || verdict.stuck) &&
+           run_.problem.origin != Origin::Drawn;
   }
 
   Verdict examine() {
@@ -203,14 +213,15 @@ class ChainRun {
 
     std::vector<float> errors = compare_chains(batches_, run_.problem.graph, counts_, verdict);
     if (run_.options.variable_errors) verdict.summary.errors = std::move(errors);
-    if (!verdict.summary.agree_everywhere) return verdict;
+    if (!verdict.summary.agree_everywhere && !run_.options.variable_errors) return verdict;
     std::string trap = complaint_about_blocks(run_, batches_, blocks(),
                                               blocks().empty() ? Marginals() : counts_.marginals());
-    verdict.summary.agree_everywhere = trap.empty();
+    verdict.summary.miss_states = !trap.empty();
     // A caller that asks for the errors compares the chains with one mode, and counts the others.
     if (trap.empty() && !run_.options.variable_errors)
       trap = complaint_about_images(run_.problem, batches_);
     verdict.settled &= trap.empty();
+    verdict.stuck |= !trap.empty();
     if (complaint.empty()) complaint = trap;
     return verdict;
   }

@@ -180,7 +180,8 @@ std::vector<float> compare_chains(Batches batches, const FactorGraph& graph,
   const double limit = allowed * ((0.25 * (max_r_hat - 1)) + by_counting);
   if (scatter <= limit) return errors;
   verdict.summary.agree_everywhere = false;
-  verdict.settled &= scatter < 4 * limit;
+  verdict.stuck = scatter > 4 * limit;
+  verdict.settled &= !verdict.stuck;
   if (verdict.complaint.empty()) {
     verdict.complaint =
         fmt::format("the chains disagree on variable {}, by {:.2f} as a standard deviation",

@@ -20,6 +20,7 @@ struct Verdict {
   std::string complaint;  ///< empty if they can
   bool violated = false;  ///< some broke a hard constraint
   bool frozen = false;    ///< no chain moved at all
+  bool stuck = false;     ///< the chains are far apart on some variable, or all miss likely states
   bool settled = false;   ///< the start is forgotten, so more samples are all that is lacking
 };
 

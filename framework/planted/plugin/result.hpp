@@ -64,7 +64,8 @@ struct ChainSummary {
   std::vector<Diagnostic> watched;  ///< energy, overlap, then the sites
   /// When asked for: each variable's largest standard error, from the spread between the chains.
   std::vector<float> errors;
-  bool agree_everywhere = false;  ///< the chains agree on every variable, and miss no known state
+  bool agree_everywhere = false;  ///< the chains agree on every variable
+  bool miss_states = false;  ///< an exact sum over a tight block has likely states that they lack
 };
 
 /// What only message passing has. All but `starts` describe the start that was kept.

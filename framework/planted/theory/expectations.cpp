@@ -42,13 +42,16 @@ std::optional<double> finite_size_error(const Problem& problem) {
   return std::min(0.25, 0.6 / (distance_to_threshold(problem) * std::sqrt(problem.graph.size())));
 }
 
+bool chains_are_slow(const FactorGraph& graph) {
+  const double terms = 1.0 * (graph.size() + graph.edge_count()) * graph.max_states();
+  return terms > (graph.structure().complete ? 1.5e6 : 5e4);
+}
+
 bool trusts_message_passing(const Problem& problem) {
   const std::optional<double> error = finite_size_error(problem);
   if (!error) return false;
   const FactorGraph& graph = problem.graph;
-  // With this many terms, chains near a threshold take over a second.
-  const double terms = 1.0 * (graph.size() + graph.edge_count()) * graph.max_states();
-  if (terms > (graph.structure().complete ? 1.5e6 : 5e4)) return true;
+  if (chains_are_slow(graph)) return true;
   // Well below the threshold, all that chains would add is noise, aligned to itself.
   const double below = 1 - planted::signal_to_noise(*problem.theory);
   const bool no_signal = below * std::cbrt(graph.size()) > 3;

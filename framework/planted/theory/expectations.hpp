@@ -13,6 +13,9 @@ namespace planted::theory {
 /// finite size and grows towards the threshold.
 std::optional<double> finite_size_error(const Problem& problem);
 
+/// Whether they take over a second to converge on a planted model near its threshold.
+bool chains_are_slow(const FactorGraph& graph);
+
 /// Whether one run of message passing is the answer to give: its error is small, or no chains could
 /// do better in reasonable time.
 bool trusts_message_passing(const Problem& problem);

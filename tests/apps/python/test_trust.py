@@ -132,15 +132,26 @@ def joined_phases(rng):
     return case(*linked(rng, n, tables, fields, np.eye(q) * 0.4))
 
 
-def scrambled_potts(rng):
+def scrambled(rng, fields, edges, tables, right):
     """Each variable has its own names for the states, so that no ordered state is uniform."""
+    names = [rng.permutation(len(field)) for field in fields]
+    tables = [t[np.ix_(names[i], names[j])] for (i, j), t in zip(edges, tables, strict=True)]
+    fields, right = ([row[own] for row, own in zip(rows, names, strict=True)] for rows in (fields, right))
+    return case(fields, edges, tables, right)
+
+
+def scrambled_potts(rng):
     n, q = 1000, rng.choice([5, 8])
     table, field = first_order(rng, q, n, ordered=True)
-    fields, edges, _, right = linked(rng, n, [table], [field], None)
-    names = [rng.permutation(q) for _ in range(n)]
-    tables = [table[np.ix_(names[i], names[j])] for i, j in edges]
-    right = [marginal[own] for marginal, own in zip(right, names, strict=True)]
-    return case([field[own] for own in names], edges, tables, right)
+    return scrambled(rng, *linked(rng, n, [table], [field], None))
+
+
+def hidden_magnet(rng):
+    """Such a magnet lies behind a paramagnet, and the links suggest other labels to it."""
+    n, q = 800, 6
+    table, field = first_order(rng, q, n, ordered=True)
+    tables, fields = [np.eye(q) * -0.3, table], [np.zeros(q), field]
+    return scrambled(rng, *linked(rng, n, tables, fields, np.eye(q) * 0.3))
 
 
 def uneven_magnet(rng):
@@ -217,6 +228,7 @@ FAMILIES = [
     joined_magnets,
     joined_phases,
     scrambled_potts,
+    hidden_magnet,
     uneven_magnet,
     dense_blocks,
     cold_lattice,

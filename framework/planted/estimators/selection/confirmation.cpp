@@ -16,6 +16,8 @@ namespace {
 
 /// Short loops spoil a few marginals of any large graph. More than this share is no such accident.
 constexpr double most_corrected = 0.01;
+/// That of a converged sampler.
+constexpr double most_stated_error = 0.025;
 constexpr std::size_t most_confirmed_modes = 3;
 
 /// The part of the gap between the two energies that is neither noise nor rounding.
@@ -151,18 +153,27 @@ Confirmation confirm(const Problem& problem, std::vector<Mode>& modes, const Run
     if (!matters) continue;
 
     if (!energies_agree(trial.chains, point)) return {"chains started there find another energy"};
-    const bool correctable = shares[k] > 1 - same_marginal &&
-                             trial.differing.size() <= most_corrected * problem.graph.size();
-    if (!trial.differing.empty() && !correctable) {
-      return {fmt::format("chains started there differ on {} variables", trial.differing.size())};
-    }
+    if (summary.miss_states) return {"a tightly bound block has likely states that it lacks"};
+    // Other modes get no correction, so there the largest one is the error, and must be small.
+    const bool alone = shares[k] > 1 - same_marginal;
+    double error = 0;
     for (const Variable i : trial.differing) {
+      error = std::max<double>(
+          error,
+          alone ? summary.errors[i] : distance(trial.chains.marginals[i], point.marginals[i]) / 2);
       std::ranges::copy(trial.chains.marginals[i], point.marginals[i].begin());
-      point.marginal_error = std::max<double>(summary.errors[i], point.marginal_error.value_or(0));
     }
+    if (trial.differing.size() > most_corrected * problem.graph.size() ||
+        (!alone && error > most_stated_error)) {
+      return {fmt::format("chains started there differ on {} of the variables",
+                          trial.differing.size())};
+    }
+    if (error > 0)
+      modes[0].point.marginal_error = std::max(error, modes[0].point.marginal_error.value_or(0));
     if (!summary.agree_everywhere) {
       found.conclusive = false;
-      point.marginal_error = std::ranges::max(summary.errors);
+      modes[0].point.marginal_error = std::max<double>(std::ranges::max(summary.errors),
+                                                       modes[0].point.marginal_error.value_or(0));
     }
   }
   if (!weights_are_sure(modes, unlike, log_z_error))

@@ -12,8 +12,8 @@ struct Confirmation {
   bool conclusive = true;  ///< the chains moved freely enough to test every variable
 };
 
-/// Tests the modes that matter, and their weights. Where the chains correct a few marginals of the
-/// only such mode, it is given theirs.
+/// Tests the modes that matter, and their weights. Where the chains differ on a few marginals, the
+/// mode is given theirs.
 Confirmation confirm(const Problem& problem, std::vector<Mode>& modes, const Run& run);
 
 }  // namespace planted::selection

@@ -95,6 +95,10 @@ class Climb {
       step += ", but " + confirmation_.objection;
     } else if (!confirmation_.conclusive) {
       step += ", but chains started there move too slowly to confirm every variable";
+      if (problem_.origin != Origin::Plain && theory::chains_are_slow(graph_)) {
+        step += ", and nothing speaks against it";
+        take_modes();
+      }
     } else {
       step += by_theory ? ", as the model's theory expects" : ", and chains started there agree";
       take_modes();

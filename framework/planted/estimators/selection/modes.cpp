@@ -9,6 +9,7 @@
 #include "planted/estimators/message_passing/solver.hpp"
 #include "planted/estimators/selection/images.hpp"
 #include "planted/estimators/selection/regions.hpp"
+#include "planted/graph/builder.hpp"
 #include "planted/inference/chain_runner.hpp"
 #include "planted/inference/run_method.hpp"
 #include "planted/inference/scores.hpp"
@@ -37,7 +38,10 @@ class ModeCounter {
         graph_(problem.graph),
         group_(problem),
         job_(std::move(job)),
-        count_{job_.method->name} {}
+        count_{job_.method->name},
+        everything_(graph_.size()) {
+    std::iota(everything_.begin(), everything_.end(), 0);
+  }
 
   ModeCount count() {
     try {
@@ -50,8 +54,7 @@ class ModeCounter {
       if (!problem_.evidence.empty() && problem_.symmetry != Symmetry::None) {
         visit_images_by_evidence();
       } else {
-        regions_.emplace_back(graph_.size());
-        std::iota(regions_[0].begin(), regions_[0].end(), 0);
+        regions_.push_back(everything_);
       }
       if (!known) visit_combinations();
     } catch (const CountFailed& failed) {
@@ -121,14 +124,24 @@ class ModeCounter {
   }
   const Mode* visit(const Marginals& beliefs) { return visit(job_from(&beliefs)); }
 
-  const Mode* visit(const Labels& labels) {
+  /// Starts from `base`, with a region all but certain of these labels.
+  const Mode* visit_labels(Marginals base, const Region& region, const Labels& labels) {
     constexpr double doubt = 0.01;
-    Marginals beliefs(graph_.size(), graph_.max_states());
-    for (Variable i = 0; i < graph_.size(); ++i) {
-      std::ranges::fill(beliefs[i].first(graph_.states(i)), doubt / graph_.states(i));
-      beliefs[i][labels[i]] += 1 - doubt;
+    for (std::size_t k = 0; k < region.size(); ++k) {
+      const std::span<double> belief = base[region[k]].first(graph_.states(region[k]));
+      std::ranges::fill(belief, doubt / belief.size());
+      belief[labels[k]] += 1 - doubt;
     }
-    return visit(beliefs);
+    return visit(base);
+  }
+  const Mode* visit(const Labels& labels) {
+    return visit_labels(modes_[0].point.marginals, everything_, labels);
+  }
+
+  /// Order that grows in from outside arrives along several links, with labels that need not fit.
+  void visit_ordered_part(const Marginals& base, const Region& part, std::size_t most) {
+    for (const Labels& state : ordered_states(subgraph(graph_, part), most))
+      visit_labels(base, part, state);
   }
 
   void visit_ordered_and_random_starts() {
@@ -208,13 +221,21 @@ class ModeCounter {
       // The regions come by size, and those after a rigid one are its scattered fringe.
       const Mode* reached = visit_splice(base, region, donor);
       const bool rigid = reached == &other || !reached;
-      (rigid ? rigid_regions_ : regions_).push_back(std::move(region));
+      const Region& kept = (rigid ? rigid_regions_ : regions_).emplace_back(std::move(region));
       if (rigid) return;
+      // No symmetry gives the region's other ordered states.
+      if (graph_.structure().coupling_symmetry == Symmetry::None)
+        visit_ordered_part(base, kept, graph_.max_states());
     }
   }
 
   /// Parts that are joined weakly have their modes in any combination.
   void visit_combinations() {
+    const std::vector<Region> halves =
+        random_halves(graph_, Rng(job_.run.seed, Stream::Method), job_.run.monitor);
+    for (const Region& part : weakly_joined(graph_, halves))
+      visit_ordered_part(heaviest().point.marginals, part, 1);
+
     const Marginals& base = heaviest().point.marginals;
     std::vector<Marginals> donors;
     const Symmetry symmetry = graph_.structure().coupling_symmetry;
@@ -229,9 +250,7 @@ class ModeCounter {
     std::erase_if(donors, [&](const Marginals& donor) {
       return differing_regions(graph_, base, donor).empty();
     });
-    if (donors.empty()) return;
-    for (const Region& half :
-         random_halves(graph_, Rng(job_.run.seed, Stream::Method), job_.run.monitor)) {
+    for (const Region& half : halves) {
       for (const Marginals& donor : donors) visit_splice(base, half, donor);
     }
 
@@ -264,6 +283,7 @@ class ModeCounter {
   Group group_;
   Job job_;
   ModeCount count_;
+  Region everything_;
   std::deque<Mode> modes_;  ///< which never moves them
   std::optional<Mode> other_images_;
   std::vector<Region> regions_;

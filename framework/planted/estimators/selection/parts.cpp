@@ -236,8 +236,8 @@ class Parts {
     Result total{.energy = 0, .log_z = 0};
     std::vector<std::string> reasons;
     if (!parts_.narrow.empty())
-      reasons.push_back(
-          fmt::format("{} variables in narrow parts: summed exactly", parts_.narrow.size()));
+      reasons.push_back(fmt::format("narrow parts, with {} of the variables: summed exactly",
+                                    parts_.narrow.size()));
     constexpr std::size_t most_described = 4;
     for (std::size_t k = 0; k < answers.size(); ++k) {
       const Result& own = answers[k].result;
@@ -249,8 +249,9 @@ class Parts {
       total.marginal_error = std::max(total.marginal_error, own.marginal_error);
       total.updates += own.updates;
       if (k < most_described) {
-        reasons.push_back(fmt::format("{} variables from number {} on: {}", parts_.pieces[k].size(),
-                                      parts_.pieces[k][0], answers[k].reason));
+        reasons.push_back(fmt::format("the piece of {} variables that holds number {}: {}",
+                                      parts_.pieces[k].size(), parts_.pieces[k][0],
+                                      answers[k].reason));
       }
     }
     if (answers.size() > most_described)

@@ -2,7 +2,9 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <array>
 
+#include "planted/core/parallel.hpp"
 #include "planted/graph/search.hpp"
 #include "planted/graph/strengths.hpp"
 
@@ -26,12 +28,11 @@ std::vector<Region> random_halves(const FactorGraph& graph, Rng rng, const Monit
   constexpr float kept = 0.15;
 
   const CouplingStrengths strength(graph);
-  std::vector<Noise> noise(graph.size());
+  Buffer<Noise> noise(graph.size());
   for (Noise& own : noise) rng.fill_normal({own.data(), Noise::SizeAtCompileTime}, 1);
-  std::vector<Noise> next = noise;
-  for (int step = 0; step < steps; ++step, noise.swap(next)) {
-    monitor.throw_if_stopped();
-    for (Variable i = 0; i < graph.size(); ++i) {
+  Buffer<Noise> next = noise;
+  const auto diffuse = [&](std::size_t begin, std::size_t end) {
+    for (Variable i = begin; i < end; ++i) {
       Noise sum = Noise::Zero();
       float total = 0;
       graph.for_each_neighbor(i, [&](const Edge& edge) {
@@ -41,6 +42,10 @@ std::vector<Region> random_halves(const FactorGraph& graph, Rng rng, const Monit
       });
       next[i] = total > 0 ? Noise((kept * noise[i]) + ((1 - kept) / total * sum)) : Noise::Zero();
     }
+  };
+  for (int step = 0; step < steps; ++step, noise.swap(next)) {
+    monitor.throw_if_stopped();
+    parallel_ranges(graph.size(), 1024, diffuse);
   }
 
   Noise mean = Noise::Zero();
@@ -52,6 +57,30 @@ std::vector<Region> random_halves(const FactorGraph& graph, Rng rng, const Monit
     }
   }
   return halves;
+}
+
+std::vector<Region> weakly_joined(const FactorGraph& graph, const std::vector<Region>& halves) {
+  // The best cut through a random graph of degree 3 takes a tenth of the couplings.
+  constexpr double weak_share = 0.05;
+  const CouplingStrengths strength(graph);
+  std::vector<Region> parts;
+  for (const Region& half : halves) {
+    std::vector<bool> inside(graph.size());
+    for (const Variable i : half) inside[i] = true;
+    std::array<double, 3> by_ends_inside{};
+    graph.for_each_edge([&](const Edge& edge) {
+      by_ends_inside[inside[edge.from] + inside[edge.to]] += strength(edge);
+    });
+    if (by_ends_inside[1] >= weak_share * 2 * std::min(by_ends_inside[0], by_ends_inside[2]))
+      continue;
+    std::array<Region, 2> sides;
+    for (Variable i = 0; i < graph.size(); ++i) sides[inside[i] ? 1 : 0].push_back(i);
+    for (Region& side : sides) {
+      const auto is_it = [&](const Region& part) { return nearly_equal(part, side); };
+      if (std::ranges::none_of(parts, is_it)) parts.push_back(std::move(side));
+    }
+  }
+  return parts;
 }
 
 std::vector<Region> differing_regions(const FactorGraph& graph, const Marginals& one,

@@ -22,6 +22,9 @@ double distance(std::span<const double> one, std::span<const double> other);
 /// A few random halves of the graph, which seldom cut through a well-connected part.
 std::vector<Region> random_halves(const FactorGraph& graph, Rng rng, const Monitor& monitor);
 
+/// Those halves, and their complements, that hardly any couplings leave. No two are nearly equal.
+std::vector<Region> weakly_joined(const FactorGraph& graph, const std::vector<Region>& halves);
+
 /// The connected sets of variables on which the two differ, the largest first.
 std::vector<Region> differing_regions(const FactorGraph& graph, const Marginals& one,
                                       const Marginals& other);

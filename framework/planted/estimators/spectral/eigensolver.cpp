@@ -21,6 +21,9 @@ constexpr std::int64_t products_per_attempt = 20'000;
 /// Spectra hands out only the Ritz pairs that meet its tolerance. All meet this one.
 constexpr double any_residual = 1e20;
 
+/// Mixed takes the products in float32, and the sums over a whole vector in double.
+enum class Precision : std::uint8_t { Single, Mixed, Double };
+
 /// One run of Spectra.
 struct Iteration {
   Index count = 1;
@@ -129,9 +132,9 @@ class Search {
   }
 
   /// Spectra's Ritz pairs that meet the tolerance; none unless all `count` do.
-  template <class Real>
-  RitzPairs iterate(const ChebyshevFilter& filter, const VectorXd& start, const Iteration& how) {
-    FilteredOperator<Real> matrix(operator_, matrix_.size(), filter, found_);
+  template <class Real, class Product>
+  RitzPairs iterate_in(const ChebyshevFilter& filter, const VectorXd& start, const Iteration& how) {
+    FilteredOperator<Real, Product> matrix(operator_, matrix_.size(), filter, found_);
     Spectra::SymEigsSolver solver(matrix, how.count, how.basis);
     solver.init(start.cast<Real>().eval().data());
     solver.compute(how.end, how.restarts, how.tolerance);
@@ -141,8 +144,11 @@ class Search {
   }
 
   RitzPairs iterate(const ChebyshevFilter& filter, const VectorXd& start, const Iteration& how,
-                    bool rough) {
-    return rough ? iterate<float>(filter, start, how) : iterate<double>(filter, start, how);
+                    Precision precision) {
+    if (!may_be_rough() || precision == Precision::Double)
+      return iterate_in<double, double>(filter, start, how);
+    return precision == Precision::Single ? iterate_in<float, float>(filter, start, how)
+                                          : iterate_in<double, float>(filter, start, how);
   }
 
   /// Distinct lower bounds on the top eigenvalues of the complement, descending.
@@ -151,7 +157,7 @@ class Search {
         std::min<Index>({static_cast<Index>(steps), most_vectors(), n_ - std::ssize(found_)});
     const Iteration once{
         .count = basis - 1, .basis = basis, .end = Spectra::SortRule::BothEnds, .vectors = false};
-    const VectorXd values = iterate(filter, random_direction(), once, may_be_rough()).values;
+    const VectorXd values = iterate(filter, random_direction(), once, Precision::Single).values;
     std::vector<double> ritz;
     for (const double value : values) ritz.push_back(filter.preimage(value));
     norm_ = std::max({norm_, std::abs(ritz.front()), std::abs(ritz.back())});
@@ -197,7 +203,7 @@ class Search {
     for (std::size_t k = 0; request_.monitor.deadline && k < rough.size() && !accurate(latest_);
          ++k)
       improve(0, rough[k]);
-    for (int attempt = 0; attempt < 3 && !accurate(latest_); ++attempt)
+    for (int attempt = 0; attempt < 4 && !accurate(latest_); ++attempt)
       improve(attempt, request_.tolerance);
     for (std::size_t k = rough.size(); latest_.empty() && k-- > 0;) improve(0, rough[k]);
     converged_ = converged_ && accurate(latest_);
@@ -218,26 +224,29 @@ class Search {
   /// As many as fit in 800 MB.
   [[nodiscard]] Index most_vectors() const { return std::max<Index>(20, 100'000'000 / n_); }
 
-  /// Empty if they do not converge. Most problems end in attempt 0. Those that fail its check get
-  /// double precision and a tighter tolerance, and last no filter.
+  /// Empty if they do not converge. Most problems end in attempt 0. On millions of rows its float32
+  /// sums fall just short, which a few steps in attempt 1 mend. Then come double precision with a
+  /// tighter tolerance, and last no filter.
   std::vector<Pair> lanczos(const std::vector<double>& ritz, std::size_t wanted,
                             const VectorXd& start, int attempt, double tolerance) {
-    const auto filter = ChebyshevFilter::above(ritz, wanted, attempt < 2 ? useful_degree() : 1);
+    const auto filter = ChebyshevFilter::above(ritz, wanted, attempt < 3 ? useful_degree() : 1);
     // Convergence shows only at a restart, so a basis of long steps is kept short.
-    const std::size_t spare = filter.degree > 4 && attempt == 0 ? 8 : 20;
+    const bool quick = filter.degree > 1 && attempt < 2;
+    const std::size_t spare = quick ? 8 >> attempt : 20;
     const Index basis = std::min<Index>(n_ - found_.size(), (2 * wanted) + spare);
     require_memory(8.0 * n_ * (basis + found_.size() + 8), "the Lanczos basis");
     const double width = std::max(ritz.front() - ritz.back(), norm_);
 
     // A polynomial widens the gaps, and so overstates the residual that the matrix itself leaves.
-    const double margin = attempt > 0 ? 100 : (filter.degree > 1 ? 1 : 2.5);
+    const double margin = attempt > 1 ? 100 : (quick && attempt == 0 ? 1 : 2.5);
     const Iteration how{
         .count = static_cast<Index>(wanted),
         .basis = basis,
         .restarts = static_cast<Index>(2 * products_per_attempt / (spare * filter.degree)),
         .tolerance = tolerance * norm_ / width / margin};
     const MatrixXd vectors =
-        iterate(filter, start, how, attempt == 0 && filter.degree > 1 && may_be_rough()).vectors;
+        iterate(filter, start, how, quick ? static_cast<Precision>(attempt) : Precision::Double)
+            .vectors;
     std::vector<Pair> pairs;
     for (const auto& vector : vectors.colwise()) pairs.push_back(measured(vector));
     return pairs;

@@ -24,21 +24,23 @@ void project_out(const std::vector<Pair>& found, Eigen::Map<Eigen::VectorX<Real>
 }
 
 /// What Spectra sees: a polynomial of the matrix, on the complement of the pairs already found.
-template <class Real>
+/// Spectra works in `Real`, and the products are taken in `Product`.
+template <class Real, class Product>
 class FilteredOperator {
  public:
   using Scalar = Real;
 
   FilteredOperator(Operator& matrix, std::size_t size, ChebyshevFilter filter,
                    const std::vector<Pair>& found)
-      : matrix_(matrix), filter_(filter), found_(found), work_(size) {}
+      : matrix_(matrix), filter_(filter), found_(found), work_(size), image_(size) {}
 
   [[nodiscard]] Eigen::Index rows() const { return std::ssize(work_); }
 
   /// The pairs found are eigenvectors, so projecting afterwards is as good as projecting before.
   void perform_op(const Real* x, Real* y) const {
     std::copy_n(x, work_.size(), work_.data());
-    filter_.apply(matrix_, work_.data(), y);
+    filter_.apply(matrix_, work_.data(), image_.data());
+    std::ranges::copy(image_, y);
     project_out<Real>(found_, {y, rows()});
   }
 
@@ -46,7 +48,8 @@ class FilteredOperator {
   Operator& matrix_;
   ChebyshevFilter filter_;
   const std::vector<Pair>& found_;
-  mutable Buffer<Real> work_;
+  mutable Buffer<Product> work_;
+  mutable Buffer<Product> image_;
 };
 
 }  // namespace planted::spectral

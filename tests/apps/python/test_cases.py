@@ -97,7 +97,9 @@ def test_a_huge_penalty_does_not_swamp_the_other_terms(method, penalty):
     table = np.array([[-penalty, 0.5], [0, 0]])
     fields = np.array([[0, 0], [0, 0.3], [0, 0.4]])
     chain = planted.factor_graph(edges=[(0, 1), (1, 2)], tables=[table] * 2, fields=fields)
-    result = planted.infer(chain, method, seed=1, **({"sweeps": 20000} if method in SAMPLERS else {}))
+    result = planted.infer(
+        chain, method, seed=1, **({"sweeps": 20000} if method in SAMPLERS else {})
+    )
     assert result.marginals[:, 1] == pytest.approx([0.512, 0.784, 0.686], abs=0.01)
     assert result.energy == pytest.approx(-0.861, abs=0.01)
     assert result.log_z is None or result.log_z == pytest.approx(2.431, abs=0.02)
@@ -225,7 +227,9 @@ def test_a_time_limit_ends_a_run_with_its_best_result(cli, method):
     assert result["overlap"] > 0.3 and "out of time" in result["advice"]
 
 
-@pytest.mark.parametrize("method", ["auto", "exact", "bp", "pca", "bethe-hessian", "anneal", *SAMPLERS])
+@pytest.mark.parametrize(
+    "method", ["auto", "exact", "bp", "pca", "bethe-hessian", "anneal", *SAMPLERS]
+)
 def test_no_time_at_all_still_gives_an_honest_result(method):
     drawn = planted.generate("noisy-edges", n=100, c=3, seed=1)
     for instance in (drawn, planted.observe("noisy-edges", drawn.observation)):

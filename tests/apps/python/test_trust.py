@@ -136,7 +136,9 @@ def scrambled(rng, fields, edges, tables, right):
     """Each variable has its own names for the states, so that no ordered state is uniform."""
     names = [rng.permutation(len(field)) for field in fields]
     tables = [t[np.ix_(names[i], names[j])] for (i, j), t in zip(edges, tables, strict=True)]
-    fields, right = ([row[own] for row, own in zip(rows, names, strict=True)] for rows in (fields, right))
+    fields, right = (
+        [row[own] for row, own in zip(rows, names, strict=True)] for rows in (fields, right)
+    )
     return case(fields, edges, tables, right)
 
 
@@ -258,7 +260,9 @@ def test_auto_is_right(family):
 @pytest.mark.parametrize("method", ["heat-bath", "metropolis"])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_sampler_is_right_or_says_that_it_is_not(family, method):
-    assert "wrong" not in [verdict(family, seed, method, max_updates=20_000_000) for seed in range(2)]
+    assert "wrong" not in [
+        verdict(family, seed, method, max_updates=20_000_000) for seed in range(2)
+    ]
 
 
 @pytest.mark.parametrize("family", FAMILIES[:-2] + FAMILIES[-1:])

@@ -13,11 +13,10 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import planted
 import pytest
 import scipy.io
 from scipy.special import logsumexp
-
-import planted
 
 HERE = Path(__file__).parent
 

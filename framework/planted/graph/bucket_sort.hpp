@@ -34,7 +34,7 @@ void put_in_block(Item* slot, const Item& item) {
   __builtin_prefetch(reinterpret_cast<const char*>(slot) + 64, 1);
 }
 
-/// Deals the items of some pieces into blocks, in parallel and keeping their order.
+/// Sorts the items of some pieces into blocks, in parallel and keeping their order.
 template <class Item, class BlockOf>
 class BucketSort {
  public:
@@ -63,7 +63,7 @@ class BucketSort {
 
   /// Calls put(item, block, slot) for every item. Call it once.
   template <class Put>
-  void deal(Put put) {
+  void distribute(Put put) {
     visit([put, block_of = block_of_](const Item item, std::uint32_t* cursors) {
       const std::size_t block = block_of(item);
       put(item, block, cursors[block]++);

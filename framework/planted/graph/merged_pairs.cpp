@@ -21,8 +21,8 @@ std::uint64_t pair_key(const Entry& entry) {
   return (std::uint64_t{entry.row & row_mask} << 32) | entry.column;
 }
 
-/// Deals the entries into the blocks of `upper`, which then lie in `memory`.
-void deal_into_blocks(std::span<const Entry> entries, BothWays both_ways, Entry* memory,
+/// Sorts the entries into the blocks of `upper`, which then lie in `memory`.
+void sort_into_blocks(std::span<const Entry> entries, BothWays both_ways, Entry* memory,
                       UpperTriangle& upper) {
   constexpr std::size_t piece_entries = 1 << 16;
   std::vector<std::span<const Entry>> pieces;
@@ -36,7 +36,7 @@ void deal_into_blocks(std::span<const Entry> entries, BothWays both_ways, Entry*
     if (entry.row >= n || entry.column >= n || !std::isfinite(entry.value)) refuse_entry(n, entry);
   });
   const Variable marks = both_ways == BothWays::Average ? 1 : 0;
-  buckets.deal([=](const Entry& entry, std::size_t /*block*/, std::size_t slot) {
+  buckets.distribute([=](const Entry& entry, std::size_t /*block*/, std::size_t slot) {
     const Variable low = std::min(entry.row, entry.column);
     const Variable high = entry.row ^ entry.column ^ low;  // std::max here would become a branch
     const Variable turned = marks & Variable{entry.row != low};
@@ -140,7 +140,7 @@ MergeCounts& MergeCounts::operator+=(const MergeCounts& other) {
 MergedPairs::MergedPairs(std::size_t n, std::span<const Entry> entries, BothWays both_ways,
                          const Monitor& monitor)
     : memory(make_scratch<Entry>(entries.size())), upper(n, entries.size()) {
-  deal_into_blocks(entries, both_ways, memory.get(), upper);
+  sort_into_blocks(entries, both_ways, memory.get(), upper);
   std::mutex mutex;
   const std::size_t count = upper.blocks.size();
   parallel_ranges(count, grain_for(count), [&](std::size_t begin, std::size_t end) {

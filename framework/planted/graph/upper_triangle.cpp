@@ -85,13 +85,13 @@ SymmetricMatrix::Rows UpperTriangle::mirrored() const {
   for (const auto& block : blocks) own_before.push_back(own_before.back() + block.size());
 
   // Fresh memory costs more than copying, so images wait in their block's part of the result.
-  // Dealing is stable, so each row's arrive in ascending order.
+  // The sort is stable, so each row's arrive in ascending order.
   SymmetricMatrix::Rows rows;
   rows.offsets.resize(n + 1);
   rows.columns.resize(std::size_t{2} * own_before.back());
   rows.values.resize(rows.columns.size());
   const auto image_rows = make_scratch<RowInBlock>(own_before.back());
-  images.deal([&, mask = (1U << block_bits) - 1](const Entry& entry, auto block, auto slot) {
+  images.distribute([&, mask = (1U << block_bits) - 1](const Entry& entry, auto block, auto slot) {
     put_in_block(&image_rows[slot], static_cast<RowInBlock>(entry.column & mask));
     put_in_block(&rows.columns[own_before[block] + slot], entry.row);
     put_in_block(&rows.values[own_before[block] + slot], entry.value);

@@ -8,11 +8,10 @@ import sys
 
 import networkx as nx
 import numpy as np
+import planted
 import pytest
 from scipy import sparse
 from scipy.special import gammaln, logsumexp, softmax
-
-import planted
 
 pytestmark = pytest.mark.filterwarnings("ignore::planted.ConvergenceWarning")
 

@@ -9,10 +9,9 @@ import warnings
 
 import networkx as nx
 import numpy as np
-import pytest
-from scipy.special import gammaln, logsumexp, softmax
-
 import planted
+import pytest
+from scipy.special import gammaln, softmax
 
 SIGNS = np.array([-1.0, 1])
 SPINS = np.outer(SIGNS, SIGNS)

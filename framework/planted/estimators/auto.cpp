@@ -1,5 +1,6 @@
 // Splits a problem into parts, and climbs a ladder of methods on each that is too wide to sum.
 
+#include "planted/estimators/message_passing/node_terms.hpp"
 #include "planted/estimators/selection/parts.hpp"
 #include "planted/inference/run_method.hpp"
 #include "planted/plugin/plugin.hpp"
@@ -12,6 +13,7 @@ Answer choose(const Problem& problem, const Run& run) {
   const FactorGraph& graph = problem.graph;
   if (graph.structure().infinite_couplings) {
     std::optional<Answer> exact = solve_exactly(problem, run);
+    run.monitor.throw_if_stopped();
     if (!exact)
       throw InputError("auto: infinite couplings need an exact sum, and this graph is too wide");
     return std::move(*exact);
@@ -22,6 +24,7 @@ Answer choose(const Problem& problem, const Run& run) {
   if (std::optional<Answer> exact = solve_exactly(problem, run)) return std::move(*exact);
 
   // The narrow part is summed twice.
+  run.monitor.throw_if_stopped();
   const Split parts = split(problem, run, exact_budget({graph}, run) / 2);
   // Trees mislead no method, and on a planted model its own samples give better aligned labels.
   const bool matters =
@@ -32,7 +35,14 @@ Answer choose(const Problem& problem, const Run& run) {
 }
 
 Result choose_and_explain(const Problem& problem, const Run& run) {
-  Answer answer = choose(problem, run);
+  Answer answer;
+  try {
+    answer = choose(problem, run);
+  } catch (const Interrupted& stop) {
+    if (!stop.out_of_time) throw;
+    answer = {"none", message_passing::from_fields_alone(problem.graph, stop, run.seed),
+              "no method had the time to start"};
+  }
   std::vector<Detail>& details = answer.result.details;
   details.insert(details.begin(), {{"chosen", answer.method}, {"reason", answer.reason}});
   return std::move(answer.result);

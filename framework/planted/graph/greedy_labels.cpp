@@ -30,8 +30,8 @@ void GreedyLabels::grow(std::span<const Variable> members, const Preference& pre
   }
 }
 
-void GreedyLabels::climb(std::span<const Variable> members, const Preference& preference) {
-  constexpr int most_passes = 20;
+void GreedyLabels::climb(std::span<const Variable> members, const Preference& preference,
+                         int most_passes) {
   bool gained = true;
   for (int pass = 0; gained && pass < most_passes; ++pass) {
     gained = false;

@@ -36,8 +36,8 @@ class GreedyLabels {
 
   /// Relabels `members` in order, each given only its neighbours that are earlier or no members.
   void grow(std::span<const Variable> members, const Preference& preference);
-  /// Improves one label at a time, until none gains.
-  void climb(std::span<const Variable> members, const Preference& preference);
+  /// Improves one label at a time, until none gains or the passes are used up.
+  void climb(std::span<const Variable> members, const Preference& preference, int most_passes);
   [[nodiscard]] Candidate candidate(std::span<const Variable> members);
 
   Labels labels;

@@ -86,7 +86,8 @@ Result run_method(const Job& job, const Problem& problem) {
       return Labels();
     }
   };
-  if (method.kind != Method::Kind::Optimizer) settle_tied_labels(problem, solve, result);
+  if (method.kind != Method::Kind::Optimizer)
+    settle_tied_labels(problem, solve, result, job.run.monitor.deadline);
   symmetrize(problem, result);
   return result;
 }

@@ -1,12 +1,46 @@
 #include "planted/inference/starts.hpp"
 
 #include <algorithm>
+#include <queue>
+#include <tuple>
+#include <utility>
 
 #include "planted/core/parallel.hpp"
 #include "planted/graph/greedy_labels.hpp"
-#include "planted/graph/search.hpp"
+#include "planted/graph/strengths.hpp"
 
 namespace planted {
+
+namespace {
+
+/// The connected components, each in Prim's order: next comes the variable with the strongest
+/// coupling to those before it. A weak coupling would hand on an arbitrary label.
+std::vector<std::vector<Variable>> strongest_first(const FactorGraph& graph) {
+  const CouplingStrengths strength(graph);
+  std::vector<float> tie(graph.size(), -1);
+  constexpr float placed = std::numeric_limits<float>::infinity();
+  // Of equal couplings, the one that was met first is followed.
+  std::priority_queue<std::tuple<float, std::int64_t, Variable>> front;
+  std::int64_t met = 0;
+  std::vector<std::vector<Variable>> components;
+  for (Variable root = 0; root < graph.size(); ++root) {
+    if (tie[root] == placed) continue;
+    std::vector<Variable>& order = components.emplace_back();
+    for (front.emplace(0, 0, root); !front.empty();) {
+      const Variable i = std::get<Variable>(front.top());
+      front.pop();
+      if (std::exchange(tie[i], placed) == placed) continue;
+      order.push_back(i);
+      graph.for_each_neighbor(i, [&](const Edge& edge) {
+        const auto own = static_cast<float>(strength(edge));
+        if (own > tie[edge.to]) front.emplace(tie[edge.to] = own, --met, edge.to);
+      });
+    }
+  }
+  return components;
+}
+
+}  // namespace
 
 std::vector<Labels> ordered_states(const FactorGraph& graph, std::size_t most) {
   // Each candidate costs a sweep of plain code, and all of them at most about a second.
@@ -19,7 +53,7 @@ std::vector<Labels> ordered_states(const FactorGraph& graph, std::size_t most) {
 
   GreedyLabels greedy(graph, Labels(graph.size()));
   const auto by_couplings = [](Variable, State) { return 0.0; };
-  for (const std::vector<Variable>& members : BreadthFirst(graph).connected_sets()) {
+  for (const std::vector<Variable>& members : strongest_first(graph)) {
     std::vector<GreedyLabels::Candidate> found;
     for (std::size_t a = 0; a < candidates; ++a) {
       for (const Variable i : members) greedy.labels[i] = a % graph.states(i);

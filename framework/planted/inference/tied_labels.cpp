@@ -44,7 +44,8 @@ bool is_frustrated(const FactorGraph& graph, std::span<const Variable> members,
 
 }  // namespace
 
-void settle_tied_labels(const Problem& problem, const Labeler& solve, Result& result) {
+void settle_tied_labels(const Problem& problem, const Labeler& solve, Result& result,
+                        std::optional<Monitor::Clock::time_point> deadline) {
   const FactorGraph& graph = problem.graph;
   const std::vector<bool> undetermined = undetermined_components(problem);
   const Components* components = undetermined.empty() ? nullptr : &graph.components();
@@ -71,7 +72,9 @@ void settle_tied_labels(const Problem& problem, const Labeler& solve, Result& re
   GreedyLabels greedy(graph, result.estimate);
   std::vector<std::vector<Variable>> left_to_solve;
   for (const std::vector<Variable>& members : search.connected_sets()) {
-    greedy.climb(members, among_leaders);
+    if (deadline && Monitor::Clock::now() > *deadline) break;
+    const int passes = members.size() > search_length ? 2 : 20;
+    greedy.climb(members, among_leaders, passes);
     GreedyLabels::Candidate best = greedy.candidate(members);
     bool frustrated = true;
     for (std::size_t done = 0; done < search_length && frustrated; done += members.size()) {
@@ -80,7 +83,7 @@ void settle_tied_labels(const Problem& problem, const Labeler& solve, Result& re
         if (done > 0) greedy.labels[i] = rng.below(graph.states(i));  // which breaks ties anew
       }
       greedy.grow(search.from(members[done > 0 ? rng.below(members.size()) : 0]), among_leaders);
-      greedy.climb(members, among_leaders);
+      greedy.climb(members, among_leaders, passes);
       if (auto grown = greedy.candidate(members); grown.beats(best)) best = std::move(grown);
       frustrated = is_frustrated(graph, members, greedy.labels);
     }

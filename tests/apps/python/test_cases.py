@@ -44,6 +44,7 @@ def test_a_mode_that_no_random_start_reaches_has_its_weight():
     assert result.log_z == pytest.approx(logsumexp(weights), abs=0.5)
     for method in SAMPLERS:
         assert is_right_or_open(planted.infer(graph, method, **BRIEF), right), method
+    assert is_right_or_open(planted.infer(graph, init="random", **BRIEF), right)
 
 
 def test_each_component_has_its_own_modes():
@@ -68,6 +69,29 @@ def test_evidence_says_nothing_of_another_component(method):
     assert (result.marginals[:270] == 0.5).all()
     assert any("undetermined" in note for note in result.notes)
     assert abs(result.estimate[:270] @ parts[0].truth) > 0.9 * 270
+
+
+def test_a_piece_keeps_the_symmetry_that_its_own_evidence_leaves():
+    n = 300
+    both = nx.disjoint_union(*(nx.random_regular_graph(4, n, seed=seed) for seed in (1, 2)))
+    both.add_weighted_edges_from([(0, 2 * n, -2), (n, 2 * n + 1, -2), (2 * n, 2 * n + 1, 1)])
+    planted.define_model(
+        "two-potts",
+        None,
+        lambda Y: planted.factor_graph(Y, tables=1.6 * np.eye(3)),
+        values=None,
+        symmetry="permutation",
+    )
+    data = planted.observe("two-potts", nx.to_scipy_sparse_array(both))
+    result = planted.infer(data, reveal={2 * n: 0, 2 * n + 1: 1}, seed=1)
+    assert result.converged and not result.aligned
+    assert result.marginals[:n, 1] == pytest.approx(result.marginals[:n, 2])
+
+
+def test_auto_passes_over_a_sum_that_it_has_no_time_for():
+    strip = nx.to_scipy_sparse_array(nx.grid_2d_graph(19, 60))
+    magnet = planted.observe("ising", strip, beta=0.2, fields=np.full(19 * 60, 0.5))
+    assert planted.infer(magnet, time=5, seed=1).chosen != "exact"
 
 
 @pytest.mark.parametrize("method", ["auto", *SAMPLERS, "block-gibbs"])

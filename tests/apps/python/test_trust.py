@@ -144,7 +144,11 @@ def scrambled(rng, fields, edges, tables, right):
 def scrambled_potts(rng):
     n, q = 1000, rng.choice([5, 8])
     table, field = first_order(rng, q, n, ordered=True)
-    return scrambled(rng, *linked(rng, n, [table], [field], None))
+    fields, edges, tables, right = linked(rng, n, [table], [field], None)
+    # Edges that change nothing must not lead the search for order astray.
+    idle = regular(rng, n)[: rng.integers(2 * n)]
+    tables += list(rng.normal(0, 1e-4, (len(idle), q, q)))
+    return scrambled(rng, fields, edges + idle, tables, right)
 
 
 def hidden_magnet(rng):

@@ -47,11 +47,14 @@ Order best_order(const Skeleton& core, double max_table, double affordable,
   Contest contest(core, max_table);
   Order order(core.size());
   std::iota(order.begin(), order.end(), 0);
+  monitor.throw_if_stopped();
   contest.enter(order);
   if (contest.entries() < effort / 10) return order;
+  monitor.throw_if_stopped();
 
   order = sweep_order(core);
   contest.enter(order);
+  monitor.throw_if_stopped();
   contest.enter({order.rbegin(), order.rend()});
   if (contest.entries() < effort / 10) return contest.best();
   contest.enter(independent_set_first(core, order));

@@ -153,6 +153,13 @@ Confirmation confirm(const Problem& problem, std::vector<Mode>& modes, const Run
     if (!matters) continue;
 
     if (!energies_agree(trial.chains, point)) return {"chains started there find another energy"};
+    if (k == 0 && energy_gap(trial.chains, point) > 0) {
+      // The chains' energy is the better one, and their gap gauges what loops add to log_z.
+      const double shift = *trial.chains.energy - *point.energy;
+      for (Mode& mode : modes) *mode.point.energy += shift;
+      point.energy_error = trial.chains.energy_error;
+      point.log_z_error = std::abs(shift) / 3;
+    }
     if (summary.miss_states) return {"a tightly bound block has likely states that it lacks"};
     // Other modes get no correction, so there the largest one is the error, and must be small.
     const bool alone = shares[k] > 1 - same_marginal;

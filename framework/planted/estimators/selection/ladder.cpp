@@ -115,8 +115,8 @@ class Climb {
   /// Chains start in the counted modes as well as at random, so that one which they cannot leave
   /// shows as a disagreement.
   [[nodiscard]] std::vector<Labels> starts(int chains) const {
-    if (!run_.starts.empty()) return run_.starts;
-    if (!count_ || count_->modes.empty()) return mixed_starts(problem_, chains);
+    if (!count_ || count_->modes.empty())
+      return run_.starts.empty() ? mixed_starts(problem_, chains) : run_.starts;
     std::vector<Labels> special;
     for (std::size_t k = 0; k < count_->modes.size() && std::cmp_less(2 * k, chains); ++k) {
       special.push_back(
@@ -125,7 +125,10 @@ class Climb {
     for (Labels& ordered : mixed_starts(problem_, chains)) {
       if (!ordered.empty()) special.push_back(std::move(ordered));
     }
-    return among_random_starts(std::move(special), chains);
+    std::vector<Labels> mixed = among_random_starts(std::move(special), chains);
+    for (std::size_t k = 0; 2 * k < mixed.size() && !run_.starts.empty(); ++k)
+      mixed[2 * k] = run_.starts[k % run_.starts.size()];
+    return mixed;
   }
 
   bool sample(Capability capability, double share) { return sample_from({}, capability, share); }
@@ -201,7 +204,11 @@ class Climb {
 double exact_budget(const Problem& problem, const Run& run) {
   // A second covers some 10^8 entries. Aligned marginals come from samples even so, and are worth
   // less of a wait.
-  return run.effort * (is_aligned(problem) ? 0x1p27 : 2e9);
+  const double usual = run.effort * (is_aligned(problem) ? 0x1p27 : 2e9);
+  if (!run.monitor.deadline) return usual;
+  // A sum that is cut short gives nothing, so it may plan for half of the time.
+  const std::chrono::duration<double> left = *run.monitor.deadline - Monitor::Clock::now();
+  return std::clamp(1e8 * left.count() / 2, 0.0, usual);
 }
 
 std::optional<Answer> solve_exactly(const Problem& problem, const Run& run) {

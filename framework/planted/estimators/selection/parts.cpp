@@ -12,6 +12,7 @@
 #include "planted/core/parallel.hpp"
 #include "planted/estimators/exact/skeleton.hpp"
 #include "planted/graph/builder.hpp"
+#include "planted/inference/relabeling.hpp"
 #include "planted/inference/run_method.hpp"
 #include "planted/inference/scores.hpp"
 #include "planted/inference/symmetrize.hpp"
@@ -116,6 +117,7 @@ class Parts {
   [[nodiscard]] std::optional<Result> sum_narrow(const ExtraFields& extra,
                                                  const Monitor& monitor) const {
     std::vector<int> states;
+    states.reserve(narrow_.size());
     for (const Variable i : narrow_) states.push_back(graph_.states(i));
     if (states.empty()) states.push_back(1);
     GraphBuilder builder(states);
@@ -208,9 +210,21 @@ class Parts {
     Answer answer = climb(piece, run);
     if (answer.result.estimate.empty())
       answer.result.estimate = most_probable(answer.result.marginals, run.seed);
+    if (index != aligned_piece() || piece.graph.structure().orbits != graph_.structure().orbits)
+      piece.symmetry = Symmetry::None;
     symmetrize(piece, answer.result);
     copy_out(answer.result, variables, index);
     return answer;
+  }
+
+  /// The whole has one naming of its states, so at most one piece can be given up to it.
+  [[nodiscard]] std::size_t aligned_piece() const {
+    if (!is_aligned(problem_)) return parts_.pieces.size();
+    const Components& components = graph_.components();
+    const auto in_largest = [&](const auto& piece) {
+      return components.of[piece[0]] == components.largest;
+    };
+    return std::ranges::find_if(parts_.pieces, in_largest) - parts_.pieces.begin();
   }
 
   [[nodiscard]] State state_of(Variable fixed) const {

@@ -74,6 +74,8 @@ Split split(const Problem& problem, const Run& run, double most_entries) {
   for (Variable i = 0; i < graph.size(); ++i) fixed[i] = is_fixed(graph, i);
   std::vector<std::vector<Variable>> blocks = biconnected_blocks(graph, fixed);
 
+  run.monitor.throw_if_stopped();
+
   // How many of the blocks that are left hold each variable, and the sum of their numbers.
   std::vector<std::uint32_t> holders(graph.size());
   std::vector<std::size_t> holder_sum(graph.size());

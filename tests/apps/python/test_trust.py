@@ -268,6 +268,7 @@ def test_a_sampler_is_right_or_says_that_it_is_not(family, method):
     ]
 
 
-@pytest.mark.parametrize("family", FAMILIES[:-2] + FAMILIES[-1:])
-def test_each_family_misleads_one_run_of_message_passing(family):
+@pytest.mark.parametrize("family", [f for f in FAMILIES if f not in (uneven_magnet, welded_pairs)])
+def test_one_run_of_message_passing_is_caught_out(family):
+    """The other two families are aimed at chains."""
     assert any(verdict(family, seed, "bp", starts=1) == "wrong" for seed in range(10))

@@ -150,12 +150,21 @@ std::string complaint_about_blocks(const SharedRun& run, Batches batches,
   totals.reserve(states.size());
   for (const Labels& state : states) totals.push_back(state_totals(graph, state));
   const std::vector<bool> undetermined = undetermined_components(run.problem);
+  const StateBlock layout = batches[0]->sampler().states();
+  std::vector<std::uint8_t> weights(graph.size());
+  double all_weights = 0;
+  for (std::size_t position = 0; position < layout.positions; ++position) {
+    if (layout.variable(position) == no_variable) continue;
+    all_weights += weights[layout.variable(position)] =
+        batches[0]->fixed_aligner().reference().weights[position];
+  }
 
   for (const auto& [variables, cost] : blocks) {
     if (!undetermined.empty() && undetermined[graph.components().of[variables[0]]]) continue;
-    // Alignment undoes a move of most of the variables.
-    const bool most = 2 * variables.size() > graph.components().sizes[graph.components().largest];
-    if (most && !Group(run.problem).is_trivial()) continue;
+    // Alignment undoes a move of most of what it aligns by.
+    double own = 0;
+    for (const Variable i : variables) own += weights[i];
+    if (2 * own > all_weights && !Group(run.problem).is_trivial()) continue;
 
     // Surroundings vary, so a state is missed only if it is likely in all of them.
     std::vector<std::pair<Variable, State>> missed;

@@ -64,8 +64,10 @@ Model scaled(const char* name, double couplings, double fields = 1, double all_p
 }
 
 TEST_CASE("a wrong normaliser is named, since learning would miss the drawn value") {
-  const char* name = GENERATE("noisy-edges", "cards", "sparse-spike");
-  const double factor = GENERATE(0, 2);
+  // Twice a Gaussian's normaliser still peaks at its variance, and misleads nothing.
+  const auto [name, times] = GENERATE(table<const char*, double>(
+      {{"noisy-edges", 2}, {"noisy-edges", 0}, {"cards", 0}, {"sparse-spike", 0}}));
+  const double factor = times;
   const Model wrong = altered(name, [=](Problem& problem) { problem.log_normalizer *= factor; });
   CHECK_THAT(failures(wrong),
              ContainsSubstring("learning: ") && ContainsSubstring("log_normalizer"));

@@ -161,9 +161,11 @@ std::vector<double> posterior_quantiles(SearchAxis axis,
   const auto value_at = [&](double u) { return axis.value(std::log(u / (1 - u))); };
   std::map<double, double> heights;
   const auto visit = [&](double u) { heights[u] = likelihood(value_at(u)).log_likelihood; };
+  visit(std::clamp(1 / (1 + std::exp(-axis.position(likeliest))), 1e-4, 1 - 1e-4));
+  // Data that peak sharply beyond the ends of the grid are free of noise, and leave no doubt.
+  if (likelihood(likeliest).log_likelihood > heights.begin()->second + 10) return {};
   constexpr int grid = 16;
   for (int k = 0; k <= grid; ++k) visit(std::clamp(1.0 * k / grid, 1e-4, 1 - 1e-4));
-  visit(std::clamp(1 / (1 + std::exp(-axis.position(likeliest))), 1e-4, 1 - 1e-4));
 
   // Trapezoids, of which the heaviest is halved until none holds two quantiles.
   constexpr std::size_t most_points = 64;

@@ -234,7 +234,7 @@ ENDLESS = {
     "auto": "noisy-edges n=20000 rho=0.2 --sweeps 1000000000",
     "heat-bath": "noisy-edges n=20000 rho=0.15 --sweeps 1000000000",
     "metropolis": "cards n=500 delta=0.3 --sweeps 1000000000",
-    "cluster": "noisy-edges n=500 rho=0.02 --sweeps 1000000000",
+    "cluster": "noisy-edges n=100 rho=0.0001 --sweeps 1000000000",
     "tempering": "noisy-edges n=200 rho=0.1 --sweeps 1000000000",
     "anneal": "noisy-edges n=500 c=8 rho=0.1 --sweeps 1000000000",
     "bp:tolerance=0,iterations=1e12": "noisy-edges n=20000 rho=0.15",

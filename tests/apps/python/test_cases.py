@@ -171,11 +171,12 @@ def test_an_estimate_is_one_mode_where_all_marginals_tie(method):
 def test_confidence_on_small_data_allows_for_the_learned_value():
     rng = np.random.default_rng(1)
     surplus = []
-    for seed in range(60):
+    for seed in range(100):
         n, rho = int(rng.integers(20, 40)), rng.uniform(0, 1)
         drawn = planted.generate("noisy-edges", n=n, c=3, rho=rho, seed=seed)
         known = {i: int(drawn.truth[i]) for i in range(3)}
-        result = planted.infer(planted.observe("noisy-edges", drawn.observation), reveal=known)
+        data = planted.observe("noisy-edges", drawn.observation)
+        result = planted.infer(data, reveal=known, seed=seed)
         confidence = result.marginals.max(axis=1)[3:]
         right = (result.estimate == drawn.truth)[3:]
         surplus.append((confidence - right).mean())

@@ -5,11 +5,11 @@ planted_add_builtin_plugins(planted/estimators)
 target_compile_features(planted PUBLIC cxx_std_20)
 target_include_directories(planted PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
                                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
-target_include_directories(planted SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_include_directories(planted SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
 target_link_libraries(planted
   PUBLIC fmt::fmt
   PRIVATE Boost::headers Eigen3::Eigen hwy::hwy nlohmann_json::nlohmann_json Spectra::Spectra
-          TBB::tbb ${CMAKE_DL_LIBS})
+          TBB::tbb ZLIB::ZLIB ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   # Only NEON, since SVE's vectors cannot be class members. Highway builds NEON code with the
   # crypto extension, unused here, and GCC inlines it only into code that has it too.

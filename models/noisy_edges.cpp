@@ -55,5 +55,6 @@ PLANTED_PLUGIN(registry) {
       .complete = complete,
       .generate = generate,
       .posterior = posterior,
-      .theory = theory});
+      .theory = theory,
+      .uses = DataUse::Signs});
 }

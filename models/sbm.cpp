@@ -53,5 +53,6 @@ PLANTED_PLUGIN(registry) {
                      .complete = complete,
                      .generate = generate,
                      .posterior = posterior,
-                     .theory = channel});
+                     .theory = channel,
+                     .uses = DataUse::Presence});
 }

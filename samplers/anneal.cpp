@@ -117,5 +117,6 @@ PLANTED_PLUGIN(registry) {
   registry.add(Method{.name = "anneal",
                       .summary = "Simulated annealing, for the most probable state",
                       .kind = Method::Kind::Optimizer,
-                      .run = anneal});
+                      .run = anneal,
+                      .ignores = {"burn-in", "burn-in-steps"}});
 }

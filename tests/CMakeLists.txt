@@ -30,6 +30,8 @@ target_link_libraries(fuzz_readers PRIVATE planted)
 
 include(PlantedAddPlugin)
 planted_add_plugin(faulty_plugin apps/cli/faulty_plugin.cpp)
+add_library(kill_at_step MODULE apps/cli/kill_at_step.cpp)
+target_link_libraries(kill_at_step PRIVATE ${CMAKE_DL_LIBS})
 
 # A test builds the tutorials against the installed package; this target shows them to clang-tidy.
 file(GLOB tutorials CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.cpp)

@@ -29,6 +29,8 @@ struct Call {
 
   /// Writes to standard output, after clearing the progress line. Throws if that fails.
   std::function<void(std::string_view)> print;
+  /// Writes one line to standard error, unless it is empty.
+  std::function<void(std::string_view)> warn;
 
   /// The first word, and the key=value words after it.
   [[nodiscard]] const std::string& model() const {

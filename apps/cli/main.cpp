@@ -23,7 +23,11 @@ Exit dispatch(const std::vector<std::string>& arguments, Terminal& terminal) {
                   .lists = parsed.lists,
                   .monitor = terminal.monitor(!parsed.flags.flag("quiet")),
                   .json = parsed.flags.flag("json"),
-                  .print = [&](std::string_view text) { terminal.print(text); }};
+                  .print = [&](std::string_view text) { terminal.print(text); },
+                  .warn =
+                      [&](std::string_view line) {
+                        if (!line.empty()) terminal.complain(line);
+                      }};
   Exit status = Exit::Done;
   with_threads(call.flags.has("threads") ? static_cast<int>(call.flags.integer("threads")) : 0,
                [&] { status = parsed.command->run(call); });

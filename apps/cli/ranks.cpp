@@ -2,15 +2,44 @@
 
 #include <cstdlib>
 
+#include "planted/io/input.hpp"
+
 namespace planted::cli {
 namespace {
 
-// Open MPI's mpirun and Slurm's PMIx plugin set the first; MPICH and Slurm's PMI-2 the second.
+std::optional<std::int64_t> number_in(const char* variable) {
+  const char* const text = std::getenv(variable);
+  return text != nullptr ? parse_whole(text) : std::nullopt;
+}
+
+/// How many tasks srun started beside each other. A batch script is one, whatever its job may use.
+std::optional<std::int64_t> slurm_tasks() {
+  if (const auto tasks = number_in("SLURM_STEP_NUM_TASKS")) return tasks;
+  const bool in_step = number_in("SLURM_STEP_ID") || number_in("SLURM_PROCID") > 0;
+  return in_step ? number_in("SLURM_NTASKS") : std::nullopt;
+}
+
+/// Whether a launcher started several ranks, or does not say how many.
 bool launched() {
-  return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr;
+  // Open MPI's mpirun and Slurm's PMIx plugin set the first; MPICH and Slurm's PMI-2 the second.
+  if (!number_in("PMIX_RANK") && !number_in("PMI_RANK")) return false;
+  for (const auto size :
+       {number_in("PMI_SIZE"), number_in("OMPI_COMM_WORLD_SIZE"), slurm_tasks()}) {
+    if (size) return *size > 1;
+  }
+  return true;
 }
 
 }  // namespace
+
+void require_single_task() {
+  if (slurm_tasks() <= 1) return;
+  throw InputError(
+      "srun started {} tasks that cannot reach each other, and would all write this folder; give "
+      "srun --mpi=pmix, or --ntasks=1",
+      *slurm_tasks());
+}
+
 }  // namespace planted::cli
 
 #ifdef PLANTED_MPI
@@ -110,6 +139,10 @@ class MpiRanks final : public Ranks {
       throw InputError("this MPI library does not allow threads");
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &size_);
+    if (size_ == 1 && number_in("PMI_SIZE").value_or(slurm_tasks().value_or(1)) > 1) {
+      throw InputError(
+          "this MPI library cannot reach the other ranks; use its own mpirun, or srun --mpi=pmix");
+    }
   }
 
   // Finalising waits for all ranks. One that fails midway just exits, and the launcher ends the

@@ -10,10 +10,13 @@
 
 namespace planted::cli {
 
+/// Throws InputError if this is one of several tasks that Slurm started without MPI.
+void require_single_task();
+
 /// The processes of an MPI job. The first owns the sweep's folder and hands out its jobs.
 class Ranks {
  public:
-  /// Nothing unless an MPI launcher started this process, since starting MPI takes a while.
+  /// Nothing unless an MPI launcher started several processes, since starting MPI takes a while.
   static std::unique_ptr<Ranks> join();
 
   virtual ~Ranks() = default;

@@ -5,6 +5,7 @@
 
 #include "apps/cli/run_flags.hpp"
 #include "apps/report/text.hpp"
+#include "planted/core/text.hpp"
 
 namespace planted::cli {
 namespace {
@@ -27,15 +28,33 @@ bool starts_from_file(const Call& call) {
   return looks_like_path(init);
 }
 
+TableOptions table_options(const Call& call) {
+  TableOptions options;
+  if (call.flags.has("header")) {
+    const Parameter answer = Parameter::flag("--header", {}, "");
+    options.header = std::get<bool>(answer.parse(call.flags.text("header")));
+  }
+  if (call.flags.has("columns")) options.set_columns(split(call.flags.text("columns"), ','));
+  if (call.flags.has("values")) {
+    for (const std::string& value : split(call.flags.text("values"), ',')) options.add_value(value);
+  }
+  return options;
+}
+
 }  // namespace
 
 void add_source_flags(Command& command) {
   command.flags.insert(
       command.flags.end(),
       {Parameter::text("data", {},
-                       "FILE of observations: edges, a matrix, GML; - is standard input"),
+                       "FILE of observations: edges, a matrix, GML, GraphML; - is standard input"),
        Parameter::choice("format", format_names(), "of the data, if name and content do not say"),
+       Parameter::text("header", {}, "yes|no: whether the first row of the data names the columns"),
+       Parameter::text("columns", {},
+                       "A,B[,W]: source, target and weight, by name or by number from 1"),
+       Parameter::text("values", {}, "WORD=NUMBER,…: numbers for weights that are words"),
        Parameter::text("truth", {}, "FILE of true labels, to score against"),
+       Parameter::text("label-column", {}, "the COLUMN that --truth, --reveal or --init reads"),
        Parameter::text("fields", {}, "FILE with a field for each node"),
        Parameter::text("evidence", {}, "FILE of observed states, for a UAI model")});
 }
@@ -44,13 +63,16 @@ Loaded load_source(const Call& call, Request& request) {
   if (call.words.empty()) {
     throw InputError("name a model, a folder or a UAI file; `planted models` lists the models");
   }
-  Source source{.name = call.words[0],
-                .parameters = call.parameters(),
-                .data = path_flag(call, "data"),
-                .format = parse_format(call.flags.text("format")),
-                .fields = path_flag(call, "fields"),
-                .truth = path_flag(call, "truth"),
-                .evidence = path_flag(call, "evidence")};
+  Source source{
+      .name = call.words[0],
+      .parameters = call.parameters(),
+      .data = path_flag(call, "data"),
+      .format = parse_format(call.flags.text("format")),
+      .fields = path_flag(call, "fields"),
+      .truth = path_flag(call, "truth"),
+      .evidence = path_flag(call, "evidence"),
+      .table = table_options(call),
+      .label_column = call.flags.has("label-column") ? call.flags.text("label-column") : ""};
   if (starts_from_file(call)) source.start = path_flag(call, "init");
   if (reveals_file(call)) source.reveal = path_flag(call, "reveal");
   return load(call.registry, source, request);

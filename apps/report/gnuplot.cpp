@@ -90,12 +90,17 @@ bool is_ours(const std::string& stem, const std::filesystem::path& folder) {
 
 }  // namespace
 
-void require_gnuplot() {
+bool has_gnuplot() {
   // That it starts is enough, and loading its libraries would take as long as a small run.
   const Spool nothing;
-  const pid_t child = start_gnuplot(nothing, nothing, nothing);
-  kill(child, SIGKILL);
-  wait_for(child);
+  try {
+    const pid_t child = start_gnuplot(nothing, nothing, nothing);
+    kill(child, SIGKILL);
+    wait_for(child);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 std::string render_svg(const Figure& figure) {
@@ -119,13 +124,17 @@ std::string render_script(std::string_view standalone, std::string_view name) {
   return svg;
 }
 
-std::string write_figure(const Figure& figure, const std::filesystem::path& folder) {
+std::string write_figure(const Figure& figure, const std::filesystem::path& folder, bool draw) {
   require_figure_files(figure.name, folder);
-  std::string svg = render_svg(figure);
+  std::string svg = draw ? render_svg(figure) : "";
   const std::string stem = file_stem(figure.name);
   write_file(folder / (stem + ".gp"), figure_script(figure));
   write_file(folder / (stem + ".csv"), figure_csv(figure));
-  write_file(folder / (stem + ".svg"), svg);
+  if (draw) {
+    write_file(folder / (stem + ".svg"), svg);
+  } else {
+    std::filesystem::remove(folder / (stem + ".svg"));
+  }
   return svg;
 }
 

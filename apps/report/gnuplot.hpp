@@ -11,8 +11,7 @@ namespace planted::report {
 /// Of the files that one figure is written to.
 inline constexpr std::array figure_extensions{".svg", ".csv", ".gp"};
 
-/// Throws InputError, naming the package, if gnuplot cannot be started.
-void require_gnuplot();
+bool has_gnuplot();
 
 /// The figure as an SVG document. It leaves no file, and may be called from several threads.
 std::string render_svg(const Figure& figure);
@@ -20,8 +19,10 @@ std::string render_svg(const Figure& figure);
 /// The same from the figure's standalone script, which can be kept and drawn later.
 std::string render_script(std::string_view standalone, std::string_view name);
 
-/// Writes NAME.svg, NAME.csv and NAME.gp, which redraws the first from the second. Returns the SVG.
-std::string write_figure(const Figure& figure, const std::filesystem::path& folder);
+/// Writes NAME.csv and NAME.gp, which draws NAME.svg from it. With `draw`, also writes that SVG,
+/// and returns it.
+std::string write_figure(const Figure& figure, const std::filesystem::path& folder,
+                         bool draw = true);
 
 /// Throws InputError if any of those three files is there and is not from an earlier figure.
 void require_figure_files(std::string_view name, const std::filesystem::path& folder);

@@ -52,11 +52,17 @@ std::string embedded(std::string_view svg, const Figure& figure, std::size_t num
 }
 
 std::string panel(const Figure& figure, const std::string& svg, std::size_t number) {
+  // Without a drawing, the page shows the file once the reader has made it.
+  const std::string drawing =
+      svg.empty()
+          ? fmt::format(R"(<img src="{0}.svg" width="100%" alt="To draw this: gnuplot {0}.gp">)",
+                        figure.name)
+          : embedded(svg, figure, number);
   return fmt::format(
       R"(<div class="panel" style="max-width: {0}px">{1}<div class="files">)"
       R"(<a href="{2}.svg">svg</a> · <a href="{2}.csv">csv</a> · <a href="{2}.gp">gnuplot</a>)"
       "</div></div>\n",
-      figure.width, embedded(svg, figure, number), figure.name);
+      figure.width, drawing, figure.name);
 }
 
 std::string preformatted(const std::vector<std::string>& lines) {
@@ -160,10 +166,11 @@ std::filesystem::path Page::write(const std::filesystem::path& folder,
     require_figure_files(figure.name, folder);
     stale.erase(figure.name);
   }
+  const bool draw = has_gnuplot();
   std::vector<std::string> panels(figures_.size());
   parallel_for(figures_.size(), [&](std::size_t k) {
     monitor.throw_if_stopped();
-    panels[k] = panel(figures_[k], write_figure(figures_[k], folder), k);
+    panels[k] = panel(figures_[k], write_figure(figures_[k], folder, draw), k);
   });
   std::string html = fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n{}\n"
@@ -178,14 +185,23 @@ std::filesystem::path Page::write(const std::filesystem::path& folder,
   }
   write_file(folder / page_name, html + "</main>\n</body>\n</html>\n");
   for (const std::string& name : stale) remove_figure(name, folder);
+  remove_abandoned_drafts(folder);
   return folder / page_name;
+}
+
+std::string undrawn_notice(const std::filesystem::path& folder) {
+  if (has_gnuplot()) return "";
+  return fmt::format(
+      "all is saved but the figures; install gnuplot (gnuplot-nox on Debian or Ubuntu), and run "
+      "`gnuplot *.gp` in {}",
+      one_line(folder.string()));
 }
 
 void require_page_folder(const std::filesystem::path& folder, const Text& title) {
   if (folder.empty()) throw InputError("the output folder's name is empty");
   const std::filesystem::path page = folder / page_name;
   require_writable(page);
-  require_gnuplot();
+
   if (!std::filesystem::exists(page)) return;
   const std::string html = read_file(page);
   const bool ours = html.find(signature) != std::string::npos;

@@ -71,8 +71,12 @@ class Page {
   int captions_ = 0;
 };
 
-/// Throws InputError unless a page can be written there: gnuplot starts, the folder can be written
-/// to, and any page in it is ours and has this title. It changes nothing. Call it before long work.
+/// The line that tells how to get the figures of a page that was written without gnuplot; empty if
+/// gnuplot is there.
+std::string undrawn_notice(const std::filesystem::path& folder);
+
+/// Throws InputError unless a page can be written there: the folder can be written to, and any page
+/// in it is ours and has this title. It changes nothing. Call it before long work.
 void require_page_folder(const std::filesystem::path& folder, const Text& title);
 
 }  // namespace planted::report

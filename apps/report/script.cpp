@@ -265,7 +265,7 @@ std::string figure_script(const Figure& figure) {
   script.insert(
       script.rfind("\nplot ") + 1,
       fmt::format("data = \"{0}.csv\"\nset output \"{0}.svg\"\n", file_stem(figure.name)));
-  return fmt::format("{} To redraw, in this folder: gnuplot {}.gp\n{}", script_signature,
+  return fmt::format("{} To redraw, in this folder: gnuplot {}.gp\nreset\n{}", script_signature,
                      file_stem(figure.name), script);
 }
 

@@ -14,6 +14,13 @@ planted_require(hwy libhwy-dev CONFIG)
 planted_require(nlohmann_json nlohmann-json3-dev CONFIG)
 planted_require(spectra libspectra-dev CONFIG)
 planted_require(TBB libtbb-dev CONFIG)
+planted_require(ZLIB zlib1g-dev)
+
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h)
+find_library(UTF8PROC_LIBRARY utf8proc)
+if(NOT UTF8PROC_INCLUDE_DIR OR NOT UTF8PROC_LIBRARY)
+  message(FATAL_ERROR "planted needs utf8proc; on Debian or Ubuntu, install libutf8proc-dev")
+endif()
 
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
 if(NOT RANDOM123_INCLUDE_DIR)

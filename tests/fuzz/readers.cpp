@@ -9,6 +9,7 @@
 #include "planted/graph/builder.hpp"
 #include "planted/io/format.hpp"
 #include "planted/io/node_values.hpp"
+#include "planted/io/similar_names.hpp"
 #include "planted/io/uai.hpp"
 
 namespace planted {
@@ -30,6 +31,7 @@ void attempt(const std::function<void()>& parse) {
 void check(const Network& network) {
   const SymmetricMatrix& matrix = *network.matrix;
   require(matrix.size() > 0 && matrix.size() == network.nodes.size());
+  static_cast<void>(note_similar_names(network.nodes));
   require(NameIndex(network.nodes).names().size() == matrix.size());
   for (Variable i = 0; i < matrix.size(); ++i) {
     matrix.for_each_in_row(i, [&](Variable j, double value) {
@@ -39,7 +41,14 @@ void check(const Network& network) {
 }
 
 void parse_every_way(const std::string& bytes) {
-  const Input input("file", bytes);
+  std::optional<Input> opened;
+  attempt([&] { opened.emplace("file", bytes); });
+  if (!opened) return;
+  const Input& input = *opened;
+  ReadOptions told{{.header = bytes.size() % 2 == 0}, DataUse::QuadraticForm};
+  told.set_columns({"2", "1", "3"});
+  told.add_value("a=1");
+  attempt([&] { check(read_network(input, Format::Auto, told)); });
   for (const std::string& format : format_names()) {
     attempt([&] { check(read_network(input, parse_format(format))); });
   }
@@ -54,8 +63,10 @@ void parse_every_way(const std::string& bytes) {
   static const std::vector<std::string> names = {"ann", "bob", "3"};
   for (const NodeNames& nodes : {NodeNames{2}, NodeNames{3, names}}) {
     attempt([&] {
-      const NodeValues values(std::make_unique<Input>("file", bytes), nodes, nodes.size == 2);
-      require(values.strangers(nodes).size() <= values.size());
+      const NodeValues values(
+          std::make_unique<Input>("file", bytes), nodes,
+          {nodes.size == 2 ? NodeQuery::Kind::AllLabels : NodeQuery::Kind::Numbers});
+      require(values.strangers(nodes).size() <= values.values().size());
       require(values.numbers(nodes).size() == nodes.size);
     });
   }

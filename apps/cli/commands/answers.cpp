@@ -64,6 +64,7 @@ Exit run_answers(const Call& call) {
 
   const Answers answers = assignments::answer(call.registry, request);
   const std::string page = answers.page.write(folder, call.monitor).string();
+  call.warn(report::undrawn_notice(folder));
   if (call.json) {
     Json json{{"page", page},
               {"seed", request.seed},

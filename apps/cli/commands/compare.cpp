@@ -15,7 +15,7 @@ Exit run_compare(const Call& call) {
                    .histories = call.flags.has("output")};
   plan.request.options.partial_on_stop = true;
   // Mistakes should not wait for the data.
-  for (const std::string& method : plan.methods) choose_method(call.registry, method);
+  require_settings_used(call.registry, plan.methods, plan.request);
   if (call.flags.has("output")) present::require_comparison_folder(call.flags.text("output"));
 
   const Instance instance = load_source(call, plan.request).instance;
@@ -28,6 +28,7 @@ Exit run_compare(const Call& call) {
     const std::filesystem::path folder = call.flags.text("output");
     present::write_comparison_folder(folder, instance, comparison, arrays,
                                      repeat_line(call, "compare", comparison.seed));
+    call.warn(report::undrawn_notice(folder));
     if (!call.json)
       call.print("Wrote " + report::one_line((folder / report::page_name).string()) + '\n');
   }

@@ -60,7 +60,8 @@ Exit run_infer(const Call& call) {
   Request request = read_request(call);
   request.method = call.flags.text("method");
   request.options.partial_on_stop = true;
-  choose_method(call.registry, request.method);  // a typing error should not wait for the data
+  // A mistake should not wait for the data.
+  require_settings_used(call.registry, {&request.method, 1}, request);
   const Outputs outputs(call, request);
   const Loaded loaded = load_source(call, request);
   outputs.protect(loaded);
@@ -73,6 +74,7 @@ Exit run_infer(const Call& call) {
   Json summary = summary_json(instance, inference);
   summary["command"] = repeat_line(call, "infer", inference.seed);
   outputs.write(loaded, inference, summary);
+  if (call.flags.has("output")) call.warn(report::undrawn_notice(call.flags.text("output")));
 
   if (!call.json) {
     call.print(report::to_text(outputs.with_paths(present::summary_table(instance, inference))));
@@ -93,12 +95,14 @@ Command infer_command() {
       .name = "infer",
       .summary = "Recover the labels of one instance with one method",
       .words = "SOURCE",
-      .flags =
-          {Parameter::text("method", Request().method, "name[:key=value,…]; see `planted methods`"),
-           Parameter::text("output", {}, "DIR for a table of nodes, the JSON and a page of plots"),
-           Parameter::text("trace", {},
-                           "FILE for each chain's energy and overlap over time, as CSV"),
-           Parameter::flag("summary", false, "with --json, leave out the per-variable arrays")},
+      .flags = {Parameter::text("method", Request().method,
+                                "name[:key=value,…]; see `planted methods`"),
+                Parameter::text("output", {},
+                                "DIR for a table of nodes, the JSON and a page of plots"),
+                Parameter::text("trace", {},
+                                "FILE for each chain's energy and overlap over time, as CSV"),
+                Parameter::flag("summary", false,
+                                "with --json, leave out the arrays over variables and edges")},
       .examples = {"planted infer cards n=1000 delta=0.5 --seed 1",
                    "planted infer noisy-edges n=2000 c=4 rho=0.2 -m metropolis:order=sweep",
                    "planted infer noisy-edges rho=0.15 --data edges.txt -o result",

@@ -57,6 +57,7 @@ void lead(const Call& call, std::unique_ptr<Ranks> ranks) {
   const auto finish = [&] {
     const present::SweepGrid grid(call.registry, plan, folder->finish());
     present::sweep_page(grid).write(call.flags.text("output"), call.monitor);
+    call.warn(report::undrawn_notice(call.flags.text("output")));
     print(call, grid, ledger.restored());
   };
   if (ranks == nullptr) {
@@ -87,8 +88,12 @@ Exit run_sweep(const Call& call) {
   if (!call.flags.has("output")) {
     if (ranks) throw InputError("a sweep under MPI needs -o DIR");
     const SweepPlan plan = read_plan(call);
-    print(call, present::SweepGrid(call.registry, plan, sweep(call.registry, plan)), 0);
+    require_settings_used(call.registry, plan.methods, plan.request);
+    const std::vector<SweepRow> rows = sweep(call.registry, plan);
+    require_some_result(rows);
+    print(call, present::SweepGrid(call.registry, plan, rows), 0);
   } else if (!ranks || ranks->leads()) {
+    if (!ranks) require_single_task();
     lead(call, std::move(ranks));
   } else {
     follow(call, *ranks);

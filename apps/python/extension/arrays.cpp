@@ -1,84 +1,12 @@
-// Matrices and factor graphs, from and to arrays.
+// Matrices as arrays, and factor graphs from and to arrays.
 
 #include <utility>
 
 #include "apps/python/extension/bindings.hpp"
 #include "planted/graph/builder.hpp"
-#include "planted/io/edge_rows.hpp"
 
 namespace planted::python {
 namespace {
-
-using Grid = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
-using Indices = Array<std::int64_t>;
-
-/// Reads the array in place, whatever its strides, if it holds one of these types.
-template <class Number, class... Others>
-ReadRow row_reader(const Grid& array) {
-  if (array.dtype() == nb::dtype<Number>()) {
-    return
-        [data = static_cast<const Number*>(array.data()), down = array.stride(0),
-         across = array.stride(1)](std::int64_t row, std::int64_t column, std::span<double> out) {
-          for (double& value : out) value = data[(row * down) + (column++ * across)];
-        };
-  }
-  if constexpr (sizeof...(Others) > 0) return row_reader<Others...>(array);
-  throw nb::type_error("the matrix has a dtype that cannot be read");
-}
-
-/// Work on `size` numbers of Python's. For a few, a Job would cost more than the work, and a check
-/// of a model converts thousands of tiny matrices.
-template <class Work>
-auto convert(std::size_t size, const Work& work) {
-  constexpr std::size_t few = 1 << 12;
-  return size <= few ? work(Context()) : run(work, Inputs::Borrowed);
-}
-
-Storage storage(bool as_given) { return as_given ? Storage::AsGiven : Storage::Best; }
-
-/// The array is square.
-HeldMatrix from_array(const Grid& array, bool as_given) {
-  const std::size_t n = array.shape(0);
-  const ReadRow read = row_reader<double, float, std::int64_t, std::int32_t, std::int16_t,
-                                  std::int8_t, std::uint8_t, bool>(array);
-  const auto merge = [&](const Context& context) {
-    const auto polling = [&](std::size_t row, std::size_t column, std::span<double> out) {
-      context.monitor.throw_if_stopped();
-      read(row, column, out);
-    };
-    return merge_array(n, polling, storage(as_given));
-  };
-  Merged merged = convert(array.size(), merge);
-  return {std::move(merged.matrix), std::move(merged.notes)};
-}
-
-Variable variable(std::int64_t index) {
-  if (index < 0 || index >= max_variables) throw InputError("there is no variable {}", index);
-  return index;
-}
-
-HeldMatrix from_entries(std::size_t n, const Indices& rows, const Indices& columns,
-                        const Array<double>& values, bool as_given) {
-  const auto merge = [&](const Context& context) {
-    require_memory(bytes_per_entry * values.size(), "the matrix");
-    Buffer<Entry> entries;
-    entries.reserve(values.size());
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      entries.push_back({variable(rows.data()[k]), variable(columns.data()[k]), values.data()[k]});
-    }
-    return merge_entries(n, std::move(entries), storage(as_given), context.monitor);
-  };
-  Merged merged = convert(n + values.size(), merge);
-  return {std::move(merged.matrix), std::move(merged.notes)};
-}
-
-/// Which of an edge's attributes is its weight, by the rule for a file's columns.
-std::optional<std::string> weight_among(const std::vector<std::string>& names) {
-  Row row;
-  for (const std::string& name : names) row.fields.emplace_back(name);
-  const auto found = find_weight(row);
-  return found ? std::optional(names[*found]) : std::nullopt;
-}
 
 nb::dict matrix_arrays(const HeldMatrix& held) {
   const Matrix& matrix = held.matrix;
@@ -192,11 +120,9 @@ nb::dict graph_arrays(const HeldInstance& held) {
 
 void bind_arrays(nb::module_& module) {
   nb::class_<HeldMatrix>(module, "Matrix")
-      .def_static("from_array", from_array)
-      .def_static("from_entries", from_entries)
       .def_prop_ro("size", [](const HeldMatrix& held) { return held.matrix->size(); })
       .def_prop_ro("is_dense", [](const HeldMatrix& held) { return held.matrix->is_dense(); })
-      .def_rw("notes", &HeldMatrix::notes)
+
       .def("arrays", matrix_arrays);
 
   nb::class_<GraphBuilder>(module, "GraphBuilder")
@@ -217,7 +143,7 @@ void bind_arrays(nb::module_& module) {
           return HeldInstance({.instance = {.observation = {.graph = own->build()}}});
         });
       });
-  module.def("find_weight", weight_among);
+
   module.def("graph_arrays", graph_arrays);
 }
 

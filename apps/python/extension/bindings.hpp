@@ -17,7 +17,7 @@
 #include <span>
 
 #include "apps/python/extension/job.hpp"
-#include "planted/study/load.hpp"
+#include "planted/study/observed.hpp"
 
 namespace planted::python {
 
@@ -25,7 +25,13 @@ namespace nb = nanobind;
 
 struct HeldMatrix {
   Matrix matrix;
-  std::vector<std::string> notes;
+};
+
+/// Data that were read, before any model has them.
+struct HeldNetwork {
+  std::string name;  ///< for messages
+  std::shared_ptr<Network> network;
+  bool is_file = false;
 };
 
 struct HeldInstance {
@@ -37,6 +43,13 @@ struct HeldInstance {
 /// A contiguous array from Python.
 template <class Number>
 using Array = nb::ndarray<const Number, nb::c_contig, nb::device::cpu>;
+
+using Indices = Array<std::int64_t>;
+
+inline Variable variable(std::int64_t index) {
+  if (index < 0 || index >= max_variables) throw InputError("there is no variable {}", index);
+  return index;
+}
 
 template <class Number>
 std::span<const Number> span_of(const Array<Number>& array) {
@@ -72,6 +85,11 @@ nb::object adopted(std::vector<Number> values) {
 /// Python's keywords with '-' for '_', unless the table has them as they are.
 Assignments respelled(Assignments keywords, const ParameterTable& table);
 
+/// Values by node: a file, or the columns of a table.
+using NodeSource = std::variant<std::vector<Column>, std::filesystem::path>;
+NodeValues open_values(const std::string& what, NodeSource source, const NodeNames& nodes,
+                       const NodeQuery& query, const Monitor& monitor);
+
 /// What work in the library is given.
 struct Context {
   std::shared_ptr<const Registry> registry;
@@ -100,11 +118,25 @@ auto run(Work work, Inputs inputs = Inputs::Owned) {
   return std::move(**outcome);
 }
 
+/// Work on `size` numbers of Python's. For a few, a Job would cost more than the work, and a check
+/// of a model converts thousands of tiny matrices.
+template <class Work>
+auto convert(std::size_t size, const Work& work) {
+  constexpr std::size_t few = 1 << 12;
+  return size <= few ? work(Context()) : run(work, Inputs::Borrowed);
+}
+
+/// Names and notes come from files, which may hold any bytes.
+nb::str decoded(const std::string& text);
+nb::list decoded(const std::vector<std::string>& texts);
+
 /// The seed that was given, checked, or else a fresh one.
 std::uint64_t read_seed(const std::optional<std::string>& seed);
 
 void bind_registry(nb::module_& module);
 void bind_arrays(nb::module_& module);
+void bind_networks(nb::module_& module);
+void bind_labels(nb::module_& module);
 void bind_instances(nb::module_& module);
 void bind_reports(nb::module_& module);
 void bind_studies(nb::module_& module);

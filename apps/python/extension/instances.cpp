@@ -1,13 +1,11 @@
-// Instances, their labels, and the energy of states.
+// Instances, and the energy of states.
 
 #include "planted/study/instances.hpp"
 
 #include "apps/present/summary.hpp"
 #include "apps/python/extension/bindings.hpp"
-#include "planted/graph/builder.hpp"
 #include "planted/graph/energy.hpp"
 #include "planted/study/instance_folder.hpp"
-#include "planted/study/labels.hpp"
 
 namespace planted::python {
 namespace {
@@ -23,37 +21,38 @@ HeldInstance draw(const std::string& model, const Assignments& keywords,
   });
 }
 
-HeldInstance read_matrix(const std::string& model, const Assignments& keywords,
-                         const HeldMatrix& data) {
+/// It takes the network's content.
+HeldInstance observe_network(const std::string& model, const Assignments& keywords,
+                             const HeldNetwork& data, const std::optional<NodeSource>& fields,
+                             const std::optional<NodeSource>& truth,
+                             const std::string& label_column) {
   return run([=](const Context& context) {
-    Instance instance =
-        observe(*context.registry, model, context.parameters(model, keywords), {data.matrix});
-    const Parameters& known = instance.parameters;
-    if (known.has("n") && known.real("n") != static_cast<double>(data.matrix->size())) {
-      throw InputError("the data have {} nodes, but n={}", data.matrix->size(), known.real("n"));
-    }
-    instance.notes.insert(instance.notes.begin(), data.notes.begin(), data.notes.end());
-    return HeldInstance({std::move(instance)});
+    std::vector<fs::path> inputs;
+    const auto opener = [&](const std::optional<NodeSource>& source, const char* what,
+                            const std::string& column) -> OpenValues {
+      if (!source) return {};
+      if (const auto* path = std::get_if<fs::path>(&*source)) inputs.push_back(*path);
+      return [&source, &context, what, column](const NodeNames& nodes, NodeQuery::Kind kind) {
+        return open_values(what, *source, nodes, {kind, column}, context.monitor);
+      };
+    };
+    Loaded loaded = observe_data(*context.registry, context.registry->model(model),
+                                 context.parameters(model, keywords),
+                                 {data.name, std::move(*data.network), opener(fields, "fields", ""),
+                                  opener(truth, "the truth", label_column)});
+    if (data.is_file) inputs.emplace_back(loaded.instance.source = data.name);
+    loaded.inputs = std::move(inputs);
+    return HeldInstance(std::move(loaded));
   });
 }
 
-HeldInstance read_files(const fs::path& name, const Assignments& keywords, const fs::path& data,
-                        const std::string& format, const fs::path& fields, const fs::path& truth,
-                        const fs::path& evidence) {
+HeldInstance load_saved(const fs::path& name, const std::string& format, const fs::path& evidence) {
   return run([=](const Context& context) {
-    Source source{name, keywords, data, parse_format(format), fields, truth, evidence};
-    if (!data.empty()) source.parameters = context.parameters(source.name, keywords);
     Request request{.options = {.monitor = context.monitor}};
-    return HeldInstance(load(*context.registry, source, request));
+    return HeldInstance(load(*context.registry,
+                             {.name = name, .format = parse_format(format), .evidence = evidence},
+                             request));
   });
-}
-
-void set_fields(const HeldInstance& held, const Array<double>& fields) {
-  Instance& instance = held.loaded->instance;
-  if (!current_registry(nullptr)->model(instance.model).takes_fields) {
-    throw InputError("model {} takes no fields", instance.model);
-  }
-  instance.observation.fields = vector_of(fields);
 }
 
 /// Puts back what a pickle holds. Its model need not be known, so nothing is asked of it.
@@ -70,17 +69,6 @@ void restore(const HeldInstance& held, const std::string& model,
   for (const auto& [variable, state] : evidence) instance.evidence.push_back({variable, state});
 }
 
-/// Names and notes come from files, which may hold any bytes.
-nb::str decoded(const std::string& text) {
-  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
-}
-
-nb::list decoded(const Names& texts) {
-  nb::list list;
-  for (const std::string& text : texts) list.append(decoded(text));
-  return list;
-}
-
 nb::dict origin(const HeldInstance& held) {
   const Instance& instance = held.loaded->instance;
   nb::list evidence;
@@ -93,20 +81,6 @@ nb::dict origin(const HeldInstance& held) {
   found["notes"] = decoded(instance.notes);
   found["evidence"] = evidence;
   return found;
-}
-
-std::pair<Names, bool> labels_of(const HeldInstance& held) {
-  return run([held](const Context& context) {
-    StateSpace space = state_space(*context.registry, held.loaded->instance);
-    return std::pair(std::move(space.labels), space.ordered);
-  });
-}
-
-std::optional<Labels> find_states(Names labels, const Names& known, bool by_name) {
-  StateSpace space({.graph = GraphBuilder(1, 1).build()});
-  space.labels = known;
-  for (std::string& label : labels) label = plain_label(label);
-  return by_name ? states_by_name(labels, space) : states_by_number(labels, space);
 }
 
 void save(const HeldInstance& held, const fs::path& folder) {
@@ -123,6 +97,7 @@ Posed pose_instance(const HeldInstance& held) {
 }
 
 std::span<const State> checked(const Posed& posed, const Array<State>& state) {
+  if (!posed.problem.graph_refusal.empty()) throw InputError("{}", posed.problem.graph_refusal);
   require_state(posed.problem.graph, span_of(state), "the state");
   return span_of(state);
 }
@@ -142,7 +117,9 @@ void bind_posterior(nb::module_& module) {
                         : flip_energy_change(graph, checked(posed, state), i);
           })
       .def("overlap", [](const Posed& posed, const Array<State>& state, const Array<State>& truth) {
-        return overlap(posed.problem, checked(posed, state), checked(posed, truth));
+        require_state(posed.problem.graph, span_of(state), "the labels");
+        require_state(posed.problem.graph, span_of(truth), "the truth");
+        return overlap(posed.problem, span_of(state), span_of(truth));
       });
 }
 
@@ -160,6 +137,7 @@ void bind_instances(nb::module_& module) {
            "evidence"_a)
       .def("origin", origin)
       .def("describe", [](Held held) { return decoded(present::describe(held.loaded->instance)); })
+      .def_prop_ro("has_nodes", [](Held held) { return !held.loaded->instance.nodes.empty(); })
       .def_prop_ro("size", [](Held held) { return held.loaded->instance.observation.size(); })
       .def("matrix",
            [](Held held) {
@@ -169,7 +147,8 @@ void bind_instances(nb::module_& module) {
       .def_prop_ro(
           "fields",
           [](Held held) { return view(held.loaded->instance.observation.fields, held.loaded); })
-      .def("set_fields", set_fields)
+      .def("set_notes",
+           [](Held held, Names notes) { held.loaded->instance.notes = std::move(notes); })
       .def_prop_rw(
           "truth", [](Held held) { return view(held.loaded->instance.truth, held.loaded); },
           [](Held held, const Array<State>& truth) {
@@ -181,13 +160,13 @@ void bind_instances(nb::module_& module) {
       .def_prop_rw(
           "label_names", [](Held held) { return decoded(held.loaded->label_names); },
           [](Held held, Names names) { held.loaded->label_names = std::move(names); })
-      .def("labels", labels_of)
+
       .def("pose", pose_instance)
       .def("save", save);
   module.def("generate", draw);
-  module.def("observe", read_matrix);
-  module.def("load", read_files);
-  module.def("find_states", find_states);
+  module.def("observe", observe_network, "model"_a, "parameters"_a, "data"_a, "fields"_a.none(),
+             "truth"_a.none(), "label_column"_a);
+  module.def("load", load_saved);
 }
 
 }  // namespace planted::python

@@ -1,5 +1,7 @@
 // The module's entry point, and the one registry of a Python process.
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 
@@ -41,8 +43,8 @@ Instance draw(Job& job, const std::string& name, const Parameters& parameters, R
   job.on_caller([&] {
     const nb::object drawn = definition(name).attr("draw")(parameters.items(), rng());
     if (nb::try_cast(drawn, refusal)) return;
-    instance = {.observation = {nb::cast<HeldMatrix>(drawn[0]).matrix},
-                .truth = vector_of(nb::cast<Array<State>>(drawn[1]))};
+    instance.observation.matrix = nb::cast<HeldMatrix>(drawn[0]).matrix;
+    instance.truth = vector_of(nb::cast<Array<State>>(drawn[1]));
   });
   if (!refusal.empty()) throw InputError("{}", refusal);
   return instance;
@@ -51,9 +53,11 @@ Instance draw(Job& job, const std::string& name, const Parameters& parameters, R
 Problem pose(Job& job, const Script& script, const Parameters& parameters,
              const Observation& data) {
   std::optional<Problem> problem;
+  std::string refusal;
   job.on_caller([&] {
     const nb::object posed =
         definition(script.model.name).attr("pose")(parameters.items(), HeldMatrix{data.matrix});
+    if (nb::try_cast(posed, refusal)) return;
     problem = Problem{
         .graph = *nb::cast<HeldInstance>(posed[0]).loaded->instance.observation.graph,
         .observed = data.matrix,
@@ -61,6 +65,7 @@ Problem pose(Job& job, const Script& script, const Parameters& parameters,
         .values = script.values,
         .log_normalizer = nb::cast<double>(posed[2])};
   });
+  if (!problem) throw InputError("{}", refusal);
   problem->symmetry = script.symmetry.value_or(problem->graph.structure().symmetry);
   return std::move(*problem);
 }
@@ -108,11 +113,23 @@ void set_plugins(const std::vector<std::string>& files) {
   known().compiled = std::move(registry);
 }
 
+/// The library's messages name the command's flags, which are keywords here.
+std::string with_keywords(std::string message) {
+  std::vector<std::string> keywords;
+  for (std::string name : {"header", "columns", "values", "label-column", "format", "fields"}) {
+    if (message.find("--" + name) == std::string::npos) continue;
+    std::ranges::replace(name, '-', '_');
+    keywords.push_back(name + "=");
+  }
+  if (keywords.empty()) return message;
+  return fmt::format("{} (in Python, {})", message, fmt::join(keywords, " and "));
+}
+
 void translate(const std::exception_ptr& error, void* /*payload*/) {
   try {
     std::rethrow_exception(error);
   } catch (const InputError& bad) {
-    PyErr_SetString(PyExc_ValueError, report::one_line(bad.what()).c_str());
+    PyErr_SetString(PyExc_ValueError, with_keywords(report::one_line(bad.what())).c_str());
   } catch (const Interrupted&) {
     PyErr_SetNone(PyExc_SystemExit);  // only Job::finish_all stops work that is still waited for
   }
@@ -178,6 +195,8 @@ NB_MODULE(_core, module) {
   module.def("finish_all", Job::finish_all);
   bind_registry(module);
   bind_arrays(module);
+  bind_networks(module);
+  bind_labels(module);
   bind_instances(module);
   bind_reports(module);
   bind_studies(module);

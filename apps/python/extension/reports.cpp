@@ -118,6 +118,7 @@ void bind_reports(nb::module_& module) {
       .def(
           "save", [](const Report& shown, const fs::path& folder) { shown.save(folder); },
           without_gil);
+  module.def("undrawn_notice", report::undrawn_notice);
   module.def("render", [](const std::string& script, const std::string& name) {
     return run([=](const Context&) { return report::render_script(script, name); });
   });

@@ -86,6 +86,7 @@ Run run_infer(const HeldInstance& held, const Asked& asked, const std::string& m
               bool states) {
   return run([=](const Context& context) {
     Request request = method_request(context, held.loaded->instance, asked, method);
+    require_settings_used(*context.registry, {&request.method, 1}, request);
     if (trace || states) request.trace = TraceRequest{.states = states};
     return infer_once(context, held.loaded, std::move(request));
   });
@@ -123,6 +124,13 @@ nb::dict result_arrays(const Run& held) {
       vectors.append(view(vector, held.inference));
     arrays["eigenvectors"] = vectors;
   }
+  for (const auto& [name, value] : result.details) {
+    const auto* edges = std::get_if<Detail::Edges>(&value);
+    if (edges == nullptr) continue;
+    std::vector<Variable> ends;
+    for (const auto& [from, to] : *edges) ends.insert(ends.end(), {from, to});
+    arrays[("edges " + name).c_str()] = adopted(std::move(ends));
+  }
   return arrays;
 }
 
@@ -145,6 +153,7 @@ std::pair<Report, std::vector<Run>> run_compare(const HeldInstance& held, const 
     ComparePlan plan{.methods = methods,
                      .request = read_request(context, asked, instance.model, {}, "compare", none),
                      .histories = true};
+    require_settings_used(*context.registry, methods, plan.request);
     std::shared_ptr<const Comparison> comparison;
     with_threads(plan.request.threads, [&] {
       comparison = std::make_shared<Comparison>(compare(*context.registry, instance, plan));
@@ -187,7 +196,9 @@ std::pair<Report, std::string> run_sweep(const std::string& name, const Asked& a
           *swept, *folder,
           std::ranges::count(asked.keywords, "seed", &Assignments::value_type::first) > 0);
     } else {
+      require_settings_used(*context.registry, methods, plan.request);
       swept->rows = sweep(*context.registry, plan);
+      require_some_result(swept->rows);
     }
     return std::pair(report_of(swept), rows_csv(*swept));
   });

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +16,13 @@ from ._graphs import factor_graph
 from ._instances import Instance
 from ._keywords import Value, optional_text, require_name
 from ._labels import in_node_order
-from ._matrices import exported, floats, read_network
+from ._matrices import exported, floats
+from ._networks import read_data, read_options
 from ._registry import DEFINED
 
 Function = Callable[..., Any]
 Items = list[tuple[str, Any]]
+Made = TypeVar("Made")
 
 _trying_sizes = ContextVar("trying_sizes", default=False)
 
@@ -87,22 +89,35 @@ class Definition:
 
     def draw(self, items: Items, seed: int) -> tuple[_core.Matrix, NDArray[np.uint16]] | str:
         """The observation and the truth or, while `check` tries out sizes, why there are none."""
+        return self._tried("generate", lambda: self._draw(items, seed))
+
+    def pose(self, items: Items, data: _core.Matrix) -> tuple[_core.Instance, bool, float] | str:
+        """The graph, whether the largest eigenvalues inform, and the normaliser; or the same."""
+        return self._tried("posterior", lambda: self._pose(items, data))
+
+    def _tried(self, step: str, work: Callable[[], Made]) -> Made | str:
         try:
-            return self._draw(items, seed)
+            return work()
         except Exception as error:
             if not _trying_sizes.get():
                 raise
-            return f"generate of model {self.name} raised {error!r}"
+            return f"{step} of model {self.name} raised {error!r}"
 
     @contextmanager
     def trying_sizes(self, parameters: Mapping[str, Value]) -> Iterator[None]:
         """`check` draws tiny instances too, which a model need not allow."""
-        if self.generate is not None:
-            # First as asked, so that a real mistake keeps its traceback.
-            _instances.generate(self.name, seed=0, **parameters)
+        if self.generate is None:
+            yield
+            return
+        # First as asked, so that a real mistake keeps its traceback.
+        drawn = _instances.generate(self.name, seed=0, **parameters)
+        matrix = drawn._native.matrix()
+        assert matrix is not None
+        self._pose([*drawn.parameters.items()], matrix)
         token = _trying_sizes.set(True)
         try:
-            yield
+            with np.errstate(all="ignore"):
+                yield
         finally:
             _trying_sizes.reset(token)
 
@@ -111,9 +126,17 @@ class Definition:
         drawn = self.generate(np.random.default_rng(seed), items)
         if not isinstance(drawn, tuple) or len(drawn) != 2:
             raise TypeError(f"generate of model {self.name} must return (truth, observation)")
-        matrix = read_network(drawn[1], as_given=True).matrix
+        network = read_data(drawn[1], read_options(storage=_core.Storage.as_given)).network
+        if network.is_mostly_unsymmetric:
+            raise ValueError(
+                f"the observation of model {self.name} is directed, and would be averaged with its"
+                " transpose; return a symmetric matrix, or one triangle"
+            )
+        matrix = network.matrix
         what = f"the truth of model {self.name}"
-        truth = in_node_order(drawn[0], matrix.size, None, what)
+        truth = np.ravel(in_node_order(drawn[0], matrix.size, network.nodes, what))
+        if truth.size != matrix.size:
+            raise ValueError(f"{what} must have one value for each of {matrix.size} nodes")
         values = self.values if self.values.size else np.arange(np.iinfo(np.uint16).max)
         order = np.argsort(values)
         states = order.take(np.searchsorted(values, truth, sorter=order), mode="clip")
@@ -121,7 +144,7 @@ class Definition:
             raise ValueError(f"{what} has the label {odd[0]}, which is not among its `values`")
         return matrix, states.astype(np.uint16)
 
-    def pose(self, items: Items, data: _core.Matrix) -> tuple[_core.Instance, bool, float]:
+    def _pose(self, items: Items, data: _core.Matrix) -> tuple[_core.Instance, bool, float]:
         made = self.posterior(exported(data), items)
         if not isinstance(made, Posterior):
             made = Posterior(made)

@@ -1,12 +1,14 @@
 """A factor graph from arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ._instances import Instance
-from ._matrices import read_network
+from ._labels import in_node_order
+from ._networks import read_data, read_options
 from ._terms import build_graph
 
 
@@ -18,7 +20,7 @@ def factor_graph(
     table_of_edge: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     scale: float = 1,
-    fields: ArrayLike | Sequence[ArrayLike] | None = None,
+    fields: ArrayLike | Sequence[ArrayLike] | Mapping[Any, ArrayLike] | None = None,
     states: ArrayLike | None = None,
     all_pairs: ArrayLike | None = None,
     all_pairs_weights: ArrayLike | None = None,
@@ -32,21 +34,29 @@ def factor_graph(
     use `observe("ising", J, fields=h)`.
 
     Args:
-        couplings: w as a symmetric array, SciPy matrix or networkx graph, with one symmetric table.
+        couplings: w as any matrix, graph or frame that `observe` reads, with one symmetric table.
         edges: instead of `couplings`, the pairs (i, j). A table's rows are the states of i.
         tables: T, as one table for all pairs or one per edge. By default s·s' for s = −1, +1.
         table_of_edge: which of `tables` each edge has, if edges share them.
         weights: w for each of `edges`; 1 by default.
         scale: with `couplings`, it may be infinite, which allows only each pair's best states.
         fields: h, as one row per variable. For two states, a single number h stands for (−h, +h).
+            A dict, Series or DataFrame is matched by name, as are `states` and `all_pairs_weights`.
         states: each variable's number of states, where the other arrays do not tell.
         all_pairs: U, a table that acts on every pair, coupled or not.
         all_pairs_weights: u; 1 by default.
         constant: c.
     """
-    network = None if couplings is None else read_network(couplings)
+    data = None if couplings is None else read_data(couplings, read_options())
+    names = data.network.nodes if data else []
+    named = [x for x in (fields, states, all_pairs_weights) if hasattr(x, "items")]
+    if named:
+        n = data.network.matrix.size if data else _count_variables(edges, states, named)
+        fields = in_node_order(fields, n, names, "fields", np.zeros_like)
+        states = in_node_order(states, n, names, "states")
+        all_pairs_weights = in_node_order(all_pairs_weights, n, names, "all_pairs_weights")
     graph = build_graph(
-        couplings=network.matrix if network else None,
+        couplings=data.network.matrix if data else None,
         edges=edges,
         tables=tables,
         table_of_edge=table_of_edge,
@@ -58,4 +68,15 @@ def factor_graph(
         all_pairs_weights=all_pairs_weights,
         constant=constant,
     )
-    return Instance(graph, network.nodes if network else None)
+    if data is None:
+        return Instance(graph)
+    graph.set_notes(data.network.notes)
+    graph.nodes = names
+    return Instance(graph, data.nodes(lambda: names) if data.nodes else None)
+
+
+def _count_variables(edges: Any, states: Any, named: list[Any]) -> int:
+    """Without couplings, the variables are numbered from 0."""
+    if states is not None:
+        return len(states)
+    return max(int(np.max([] if edges is None else edges, initial=-1)) + 1, *map(len, named))

@@ -2,16 +2,17 @@
 
 import operator
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _matrices
+from . import _core, _matrices, _networks
+from ._columns import column, text
 from ._keywords import Value, assignments, optional_text, require_name
-from ._labels import Labelling, PerNode, in_node_order
+from ._labels import NodeSource, PerNode, in_node_order, node_source
 from ._pickles import State, opened, stamped
 from ._registry import DEFINED
 from ._terms import build_graph, graph_terms
@@ -32,7 +33,8 @@ class Instance:
         self._was_array = was_array
         self._posed: tuple[object, _core.Posterior] | None = None
         if nodes is not None:
-            native.nodes = [str(node) for node in nodes]
+            if not native.has_nodes:
+                native.nodes = [*map(text, nodes)]
             self.nodes = nodes
 
     @property
@@ -53,7 +55,7 @@ class Instance:
 
     @property
     def notes(self) -> list[str]:
-        """What was merged, dropped or assumed in reading the data."""
+        """How the data were read, and what was left unused, merged or dropped."""
         return list(self._native.origin()["notes"])
 
     @property
@@ -71,7 +73,7 @@ class Instance:
         """The hidden labels, if known: −1 and +1 for spins, and otherwise 0, 1, …."""
         if self._native.truth.size == 0:
             return None
-        labels = self._labelling.labels(self._native.truth)
+        labels = np.array(self._labelling.own, dtype=np.int64)[self._native.truth]
         labels.flags.writeable = False
         return labels
 
@@ -101,8 +103,9 @@ class Instance:
         if label is None:
             return self._posterior().energy_change(states, int(i), None)
         # Read beside the other labels, which tell whether they are numbered from 0 or from 1.
-        labels = np.append(in_node_order(state, self.n, self.nodes, "the state"), label)
-        states = self._labelling.states(labels, "the label")
+        names = self._native.nodes if hasattr(state, "items") else []
+        labels = [*np.ravel(in_node_order(state, self.n, names, "the state")).tolist(), label]
+        states = _core.read_states(self._labelling, "the label", column("", labels, bools=True))
         return self._posterior().energy_change(states[:-1], int(i), int(states[-1]))
 
     def overlap(self, labels: PerNode) -> float:
@@ -132,17 +135,12 @@ class Instance:
         return array
 
     @cached_property
-    def _labelling(self) -> Labelling:
-        return Labelling(*self._native.labels(), self._native.label_names)
+    def _labelling(self) -> _core.Labelling:
+        return _core.Labelling.of(self._native)
 
     def _states(self, labels: PerNode, what: str) -> NDArray[np.uint16]:
-        return self._labelling.states(in_node_order(labels, self.n, self.nodes, what), what)
-
-    def _set_truth(self, truth: PerNode) -> None:
-        labels = in_node_order(truth, self.n, self.nodes, "the truth")
-        self._labelling = self._labelling.named_after(labels)
-        self._native.truth = self._labelling.states(labels, "the truth")
-        self._native.label_names = self._labelling.names
+        source = node_source(labels, what)
+        return _core.read_state(self._native, self._labelling, what, source, "", False)
 
     def _posterior(self) -> _core.Posterior:
         definition = DEFINED.get(self.model or "") if DEFINED else None
@@ -165,7 +163,9 @@ class Instance:
                 "graph": self._terms(_matrices.packed) if matrix is None else None,
                 "fields": self._native.fields,
                 "truth": self._native.truth,
-                "labelling": vars(self._labelling),
+                "labelling": {
+                    key: getattr(self._labelling, key) for key in ("own", "ordered", "names")
+                },
                 "nodes": self.nodes,
                 "was_array": self._was_array,
             }
@@ -174,13 +174,13 @@ class Instance:
     def __setstate__(self, state: State) -> None:
         state = opened(state)
         if (terms := state["graph"]) is None:
-            native = _core.Instance(_matrices.unpacked(state["matrix"]), state["fields"])
+            native = _core.Instance(_networks.unpacked(state["matrix"]), state["fields"])
         elif "couplings" in terms:
-            native = build_graph(**terms | {"couplings": _matrices.unpacked(terms["couplings"])})
+            native = build_graph(**terms | {"couplings": _networks.unpacked(terms["couplings"])})
         else:
             native = build_graph(**terms)
         Instance.__init__(self, native, state["nodes"], state["was_array"])
-        self._labelling = Labelling(**state["labelling"])
+        self._labelling = _core.Labelling(**state["labelling"])
         native.restore(**state["origin"])
         native.truth = state["truth"]
         native.label_names = self._labelling.names
@@ -202,71 +202,73 @@ def observe(
     *,
     truth: PerNode | Path | None = None,
     fields: PerNode | Path | None = None,
-    weight: str | bool = True,
+    header: bool | None = None,
+    columns: str | Sequence[Hashable] | None = None,
+    weight: Hashable = True,
+    values: str | Mapping[Any, float] | None = None,
+    label_column: Hashable | None = None,
     format: str = "auto",
     **parameters: Value,
 ) -> Instance:
     """Reads your own data under a model, as in `observe("noisy-edges", Y, rho=0.2)`.
 
+    The instance's `notes` say how they were read.
+
     Args:
-        data: a symmetric or triangular array, a SciPy matrix, a networkx graph, a pandas
-            DataFrame that is square or has the columns "source" and "target", or the path of any
-            file that the command reads.
-        truth: labels to score against: one per node, a dict or Series by node, the name of a
-            networkx node attribute, or a path if `data` is one.
+        data: a square array, a SciPy matrix, a networkx or igraph graph, a pandas DataFrame that is
+            square or lists edges, a dimod model, or the path of any file that the command reads.
+        truth: labels to score against: one per node, a dict, Series or DataFrame by node, the name
+            of a graph's node attribute, or a path.
         fields: a number per node, in the same forms, for a model that takes fields.
-        weight: the edge attribute or column that holds the observation. True looks for a usual
-            name, such as "weight" or "sign", and False takes every edge as 1.
+        header: whether a file's first row names its columns.
+        columns: source, target and, if there is one, weight; by name, or by number from 1.
+        weight: only the column or edge attribute of the weights. False takes every edge as 1.
+        values: numbers for weights that are words, as in `{"ally": 1, "enemy": -1}`.
+        label_column: the column of a table of nodes that holds the truth.
         format: of a file, as the command's `--format`.
         **parameters: the model's. Learnable ones that are left out are learned from the data.
     """
-    name, given = require_name("model", model), assignments(parameters)
-    is_file = isinstance(data, str | os.PathLike)
-    if weight is not True and not (_matrices.is_networkx(data) or _matrices.is_edge_frame(data)):
-        raise TypeError("weight applies only to a networkx graph or a DataFrame of edges")
-    if format != "auto" and not is_file:
-        raise TypeError("format applies only to a file")
-    if is_file:
-        if not os.fspath(data):
-            raise ValueError("the path of the data is empty")
-        fields_file, truth_file = _path_or_empty(fields), _path_or_empty(truth)
-        native = _core.load(name, given, data, format, fields_file, truth_file, "")
-        instance = Instance(native)
-        if fields is not None and not fields_file:
-            native.set_fields(_field_array(fields, instance.n, instance.nodes))
-        truth = None if truth_file else truth
+    name = require_name("model", model)
+    if label_column is not None and truth is None:
+        raise TypeError("label_column applies only to a truth")
+    storage = _core.Storage.as_given if name in DEFINED else _core.Storage.best
+    options = _networks.read_options(
+        name, storage, header=header, columns=columns, weight=weight, values=values
+    )
+    if _networks.is_quadratic_model(data):
+        if fields is not None or options.implies_edges or header is not None or format != "auto":
+            raise TypeError("a dimod model has all its terms, and takes only a truth beside them")
+        read = _networks.read_quadratic_model(data, name)
+        fields = read.fields
     else:
-        network = _matrices.read_network(data, weight=weight, as_given=name in DEFINED)
-        native = _core.observe(name, given, network.matrix)
-        instance = Instance(native, network.nodes, network.was_array)
-        if fields is not None:
-            native.set_fields(_field_array(_node_values(data, fields), instance.n, network.nodes))
-    if truth is not None:
-        instance._set_truth(_node_values(data, truth))
-    return instance
+        read = _networks.read_data(data, options, format)
+    native = _core.observe(
+        name,
+        assignments(parameters) + assignments(read.parameters),
+        read.network,
+        _beside(read, fields, "fields", masked=0),
+        _beside(read, truth, "the truth"),
+        text(label_column),
+    )
+    nodes = read.nodes(lambda: native.nodes) if read.nodes else None
+    return Instance(native, nodes, read.was_array)
 
 
 def load(path: Path, *, evidence: Path | None = None, format: str = "auto") -> Instance:
     """Reads a folder that `planted generate` or `Instance.save` wrote, or a UAI model."""
     # Spelled as a path, so that it is never taken for a model's name.
     spelled = os.path.join(os.curdir, path) if os.sep not in os.fspath(path) else path
-    return Instance(_core.load(spelled, [], "", format, "", "", evidence or ""))
+    return Instance(_core.load(spelled, format, evidence or ""))
 
 
-def _path_or_empty(given: object) -> Path:
-    return given if isinstance(given, str | os.PathLike) else ""
-
-
-def _node_values(data: Any, given: Any) -> Any:
-    if not isinstance(given, str | os.PathLike):
-        return given
-    if not _matrices.is_networkx(data):
-        raise TypeError(f"'{given}' can name a file only if the data are a file; give an array")
-    values = {node: known[given] for node, known in data.nodes(data=True) if given in known}
-    if not values:
-        raise ValueError(f"no node has the attribute '{given}'")
-    return values
-
-
-def _field_array(fields: Any, n: int, nodes: list[Hashable] | None) -> NDArray[np.float64]:
-    return _matrices.floats(in_node_order(fields, n, nodes, "fields", missing=0), "fields")
+def _beside(
+    data: _networks.Data, given: Any, what: str, masked: float | None = None
+) -> NodeSource | None:
+    if isinstance(given, str):
+        attribute = data.node_attribute(given) if data.node_attribute else None
+        if attribute == {} and not os.path.exists(given):
+            raise ValueError(f"no node has the attribute '{given}'")
+        if data.was_array and not os.path.exists(given):
+            raise TypeError(f"'{given}' is no file, and only a graph's nodes have attributes")
+        given = attribute or given
+    return None if given is None else node_source(given, what, masked)

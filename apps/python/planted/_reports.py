@@ -5,6 +5,7 @@ import copy
 import html
 import json
 import os
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -42,6 +43,11 @@ class Figures(tuple[Figure, ...]):
             f' src="data:image/svg+xml;base64,{base64.b64encode(figure.svg.encode()).decode()}">'
             for figure in self
         )
+
+
+def warn_if_undrawn(folder: str | os.PathLike[str], stacklevel: int) -> None:
+    if notice := _core.undrawn_notice(folder):
+        warnings.warn(notice, stacklevel=stacklevel)
 
 
 class Report:
@@ -124,6 +130,7 @@ class Illustrated(Report):
         if "_native" not in vars(self):
             raise ValueError("a result from a pickle lacks its instance, which the page needs")
         self._native.save(folder)
+        warn_if_undrawn(folder, stacklevel=4)
 
 
 class Theory(Report):

@@ -116,6 +116,12 @@ class Result(Illustrated):
         self._instance = instance
         self._label_names = label_names
 
+    def __getattr__(self, name: str) -> Any:
+        known = name.startswith("_") or name in self._data
+        if not known and f"edges {name}" in self._arrays:
+            return self._arrays[f"edges {name}"].reshape(-1, 2).tolist()
+        return super().__getattr__(name)
+
     @property
     def estimate(self) -> NDArray[np.int64]:
         """Each variable's most probable label."""

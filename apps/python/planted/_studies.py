@@ -1,7 +1,7 @@
 """infer, compare, sweep, theory and check."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from numbers import Real
@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._columns import text
 from ._instances import Instance, Path, observe
 from ._keywords import Value, as_text, assignments, axis_text, optional_text, require_name
-from ._labels import Labelling, PerNode, in_node_order, is_known
+from ._labels import PerNode, node_source
 from ._registry import DEFINED
-from ._reports import Check, Theory
+from ._reports import Check, Theory, warn_if_undrawn
 from ._results import Result
 from ._tables import Comparison, Sweep
 
@@ -51,6 +52,7 @@ def infer(
     init: str | PerNode = "mixed",
     assume: Mapping[str, Value] | None = None,
     reveal: float | PerNode | None = None,
+    label_column: Hashable | None = None,
     trace: bool = False,
     samples: bool = False,
     **settings: Value,
@@ -65,6 +67,7 @@ def infer(
         assume: parameters to analyse with, instead of the instance's own.
         reveal: a share of the true labels to give away, or the known labels: a dict by node, or
             one per node with None or NaN where it is unknown.
+        label_column: the column to read, where `init` or `reveal` is a DataFrame or a path.
         trace: record each chain's energy and overlap, as `Result.trace`.
         samples: record its states too, as `Result.samples` and `Result.trace.states`.
         **settings: `seed`, `chains`, `sweeps`, `burn_in`, `steps`, `burn_in_steps`, `max_updates`,
@@ -75,7 +78,7 @@ def infer(
     Warns:
         ConvergenceWarning: if the answer cannot be trusted.
     """
-    request, names = _request(_checked(instance), init, assume, reveal, settings)
+    request, names = _request(_checked(instance), init, assume, reveal, label_column, settings)
     name = require_name("method", method)
     run = _core.infer(instance._native, request, name, bool(trace), bool(samples))
     if not run.converged:
@@ -90,13 +93,14 @@ def compare(
     init: str | PerNode = "mixed",
     assume: Mapping[str, Value] | None = None,
     reveal: float | PerNode | None = None,
+    label_column: Hashable | None = None,
     **settings: Value,
 ) -> Comparison:
     """Runs several methods on one instance and ranks them; by default, all that apply.
 
     The keywords are those of `infer`. A method's own options go in its name, as in "pca:k=2".
     """
-    request, names = _request(_checked(instance), init, assume, reveal, settings)
+    request, names = _request(_checked(instance), init, assume, reveal, label_column, settings)
     report, runs = _core.compare(instance._native, request, _method_list(methods))
     comparison = Comparison(report, runs, instance, names)
     for result in comparison:
@@ -135,6 +139,8 @@ def sweep(
     request.reveal_share = float(reveal or 0)
     name, count = require_name("model", model), as_text("repeats", repeats)
     swept = Sweep(*_core.sweep(name, request, _method_list(methods), count, output))
+    if output is not None:
+        warn_if_undrawn(output, stacklevel=3)
     runs = len(swept.summary) * swept.repeats
     if failed := sum(cell["failed"] for cell in swept.summary):
         first = next(row["error"] for row in swept.rows if row["error"])
@@ -201,6 +207,7 @@ def _request(
     init: Any,
     assume: Mapping[str, Value] | None,
     reveal: Any,
+    label_column: Hashable | None,
     settings: Mapping[str, Value],
 ) -> tuple[_core.Request, list[str]]:
     """Also the user's names for the states, which revealed labels may be the first to give."""
@@ -209,35 +216,39 @@ def _request(
         if not isinstance(assume, Mapping):
             raise TypeError(f"assume must be a dict of parameters, not {type(assume).__name__}")
         request.assumed = assignments(assume)
-    labelling = None
-    if isinstance(reveal, Real):
-        request.reveal_share = float(reveal)
+    reveals_labels = reveal is not None and not isinstance(reveal, Real)
+    tables = int(reveals_labels) + int(not isinstance(init, str))
+    if label_column is not None and not tables:
+        raise TypeError("label_column applies only to labels for init or reveal")
+    native, column, names = instance._native, text(label_column), instance._native.label_names
+    if reveals_labels:
+        if _is_mask(reveal):
+            raise TypeError(
+                "reveal takes labels and not a mask; give numpy.where(mask, labels, numpy.nan)"
+            )
+        source = node_source(reveal, "reveal")
+        request.revealed, names = _core.read_revealed(
+            native, instance._labelling, source, column, tables > 1
+        )
     elif reveal is not None:
-        labelling = _reveal(request, instance, reveal)
+        request.reveal_share = float(reveal)
     if isinstance(init, str):
         request.init = init
-    else:
-        _start(request, instance, labelling or instance._labelling, init)
-    return request, labelling.names if labelling else instance._native.label_names
-
-
-def _reveal(request: _core.Request, instance: Instance, reveal: PerNode) -> Labelling:
-    labels = in_node_order(reveal, instance.n, instance.nodes, "reveal")
-    if labels.dtype == bool:
-        raise TypeError(
-            "reveal takes labels and not a mask; give numpy.where(mask, labels, numpy.nan)"
-        )
-    labelling = instance._labelling
-    if instance.truth is None and instance.model is not None:
-        labelling = labelling.named_after(labels)
-    known = np.flatnonzero(is_known(labels))
-    states = labelling.states(labels[known], "reveal")
-    request.revealed = list(zip(known.tolist(), states.tolist(), strict=True))
-    return labelling
-
-
-def _start(request: _core.Request, instance: Instance, labelling: Labelling, init: Any) -> None:
-    several = isinstance(init, Sequence | np.ndarray) and np.shape(init)[1:] == (instance.n,)
+        return request, names
+    labelling = _core.Labelling(instance._labelling.own, instance._labelling.ordered, names)
+    several = (
+        isinstance(init, Sequence | np.ndarray) and len(init) > 0 and _is_state(init[0], instance.n)
+    )
     for state in init if several else [init]:
-        labels = in_node_order(state, instance.n, instance.nodes, "init")
-        request.add_start(labelling.states(labels, "init"))
+        source = node_source(state, "init")
+        request.add_start(_core.read_state(native, labelling, "init", source, column, tables > 1))
+    return request, names
+
+
+def _is_mask(values: Any) -> bool:
+    flat = not isinstance(values, Mapping) and not hasattr(values, "columns")
+    return flat and np.asarray(values).dtype == bool
+
+
+def _is_state(values: Any, n: int) -> bool:
+    return isinstance(values, Mapping) or np.shape(values) == (n,)

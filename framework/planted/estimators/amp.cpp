@@ -40,5 +40,6 @@ PLANTED_PLUGIN(registry) {
       .refusal = message_passing::refusal,
       .run = std::bind_front(message_passing::from_likeliest_image, message_passing::approximate),
       .capability = Capability::MessagePassing,
-      .assess = message_passing::assessment});
+      .assess = message_passing::assessment,
+      .ignores = chain_settings()});
 }

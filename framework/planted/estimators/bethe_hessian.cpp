@@ -148,7 +148,9 @@ Method bethe_hessian() {
                       Parameter::integer("max-groups", 32, {1, 10'000}, "where counting stops"),
                       tolerance_option()},
           .refusal = refuse_without_matrix,
-          .run = run};
+          .run = run,
+          .ignores = chain_settings({"init"}),
+          .reads_graph = false};
 }
 
 }  // namespace

@@ -80,7 +80,10 @@ PLANTED_PLUGIN(registry) {
       .options = std::move(options),
       .run = std::bind_front(message_passing::from_likeliest_image, message_passing::propagate),
       .capability = Capability::MessagePassing,
-      .assess = [](const Problem& problem, const Run& /*run*/) {
-        return Assessment{.cost = 2.0 * problem.graph.edge_count() * problem.graph.max_states()};
-      }});
+      .assess =
+          [](const Problem& problem, const Run& /*run*/) {
+            return Assessment{.cost =
+                                  2.0 * problem.graph.edge_count() * problem.graph.max_states()};
+          },
+      .ignores = chain_settings()});
 }

@@ -25,7 +25,8 @@ Method exact() {
                                       "refuse beyond this many table entries in all")},
           .run = carry_out,
           .capability = Capability::Elimination,
-          .assess = plan};
+          .assess = plan,
+          .ignores = {"init", "burn-in-steps", "max-updates"}};
 }
 
 }  // namespace

@@ -49,7 +49,9 @@ Method pca() {
                       Parameter::flag("spectrum", false, "also find every eigenvalue"),
                       tolerance_option()},
           .refusal = refuse_without_matrix,
-          .run = run};
+          .run = run,
+          .ignores = chain_settings({"init"}),
+          .reads_graph = false};
 }
 
 }  // namespace

@@ -242,12 +242,13 @@ FactorGraph GraphBuilder::build() {
   return FactorGraph(std::move(terms_));
 }
 
-FactorGraph spin_graph(const Matrix& couplings, double beta, std::span<const double> fields) {
+FactorGraph spin_graph(const Matrix& couplings, double beta, std::span<const double> fields,
+                       double constant) {
   if (!fields.empty() && fields.size() != couplings->size()) {
     throw InputError("there are {} fields for {} spins", fields.size(), couplings->size());
   }
   GraphBuilder builder(couplings->size(), 2);
-  builder.couple(couplings, beta, Table::spins());
+  builder.couple(couplings, beta, Table::spins()).add_constant(constant);
   for (Variable i = 0; i < fields.size(); ++i) {
     builder.add_field(i, std::array{-beta * fields[i], beta * fields[i]});
   }

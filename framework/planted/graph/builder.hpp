@@ -56,8 +56,9 @@ class GraphBuilder {
   std::vector<const Table*> tables_;
 };
 
-/// −E = beta (Σ_(i<j) J_ij s_i s_j + Σ_i h_i s_i).
-FactorGraph spin_graph(const Matrix& couplings, double beta, std::span<const double> fields = {});
+/// −E = beta (Σ_(i<j) J_ij s_i s_j + Σ_i h_i s_i) + constant.
+FactorGraph spin_graph(const Matrix& couplings, double beta, std::span<const double> fields = {},
+                       double constant = 0);
 
 /// One variable's log weight for each of its states, as add_field takes them.
 std::vector<double> fields_of(const FactorGraph& graph, Variable i);

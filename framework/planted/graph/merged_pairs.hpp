@@ -5,23 +5,13 @@
 
 #include "planted/core/monitor.hpp"
 #include "planted/graph/bucket_sort.hpp"
+#include "planted/graph/merge_counts.hpp"
 #include "planted/graph/upper_triangle.hpp"
 
 namespace planted {
 
 /// What becomes of a pair that is given as (i, j) and as (j, i).
 enum class BothWays : std::uint8_t { Add, Average };
-
-/// What merging met.
-struct MergeCounts {
-  std::size_t repeats = 0;    ///< entries that were added to another
-  std::size_t both_ways = 0;  ///< pairs that were averaged
-  std::size_t unequal = 0;    ///< of those
-  std::size_t opposed = 0;    ///< of those, by their signs
-  std::size_t zeros = 0;      ///< pairs that were dropped
-
-  MergeCounts& operator+=(const MergeCounts& other);
-};
 
 /// Entries in any order, sorted in linear time and merged into one per pair. Repeats add up, and
 /// pairs that come to zero are dropped.

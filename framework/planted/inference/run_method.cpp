@@ -18,6 +18,7 @@ Job job_of(const Method& method, Run run, Assessment assessment) {
 }  // namespace
 
 Assessment assess(const Method& method, const Problem& problem, const Run& run) {
+  if (method.reads_graph && !problem.graph_refusal.empty()) return {problem.graph_refusal};
   constexpr std::array names{"fields", "couplings between pairs", "an all-pairs term"};
   for (const Term term : problem.graph.structure().terms) {
     if (std::ranges::count(method.terms, term) > 0) continue;

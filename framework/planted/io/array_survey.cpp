@@ -6,7 +6,6 @@
 #include <optional>
 #include <vector>
 
-#include "planted/core/error.hpp"
 #include "planted/core/memory.hpp"
 #include "planted/core/parallel.hpp"
 
@@ -52,7 +51,7 @@ class Tile {
   [[nodiscard]] double finite(std::size_t a, std::size_t b) const {
     const double value = (*this)(a, b);
     if (std::isfinite(value)) return value;
-    throw InputError("the entry in row {}, column {} is {}", top + a + 1, left + b + 1, value);
+    refuse_entry_at(top + a, left + b, value);
   }
 
   std::size_t top = 0;
@@ -115,6 +114,11 @@ Survey survey_band(std::size_t n, const ReadRow& read, std::size_t top) {
 
 }  // namespace
 
+void refuse_entry_at(std::size_t row, std::size_t column, double value) {
+  throw EntryError(row, fmt::format("the entry in row {}, column {} is {}", row + 1, column + 1,
+                                    std::isnan(value) ? "nan, or missing" : "infinite"));
+}
+
 double entry_of(const ReadRow& read, std::size_t row, std::size_t column) {
   double value = 0;
   read(row, column, {&value, 1});
@@ -128,10 +132,12 @@ Survey survey_array(std::size_t n, const ReadRow& read) {
   for (const Survey& band : bands) include(survey, band);
   if (survey.upper > 0 && survey.lower > 0 && survey.asymmetry > 1e-7 * survey.largest) {
     const auto [i, j] = survey.worst;
-    throw InputError(
-        "the matrix is neither symmetric nor triangular: row {}, column {} is {}, but row {}, "
-        "column {} is {}",
-        i + 1, j + 1, entry_of(read, i, j), j + 1, i + 1, entry_of(read, j, i));
+    throw EntryError(
+        i,
+        fmt::format(
+            "the matrix is neither symmetric nor triangular: row {}, column {} is {}, but row {}, "
+            "column {} is {}",
+            i + 1, j + 1, entry_of(read, i, j), j + 1, i + 1, entry_of(read, j, i)));
   }
   return survey;
 }

@@ -21,9 +21,8 @@ bool is_formula(std::string_view text) {
 std::string csv_text(std::string_view text) {
   const std::string guard = is_formula(text) ? "'" : "";
   // Some spreadsheets split at semicolons and tabs too, which would start a new cell.
-  const bool plain = text.find_first_of(",;\"\t\r\n") == std::string_view::npos &&
-                     !text.starts_with(' ') && !text.starts_with('#') && !text.starts_with('%') &&
-                     !text.ends_with(' ');
+  const bool plain = text.find_first_of(",;\"\t\r\n#%") == std::string_view::npos &&
+                     !text.starts_with(' ') && !text.ends_with(' ');
   if (plain) return guard + std::string(text);
 
   std::string field = '"' + guard;

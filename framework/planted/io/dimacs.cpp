@@ -1,7 +1,6 @@
 #include "planted/io/dimacs.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace planted {
 namespace {
@@ -28,16 +27,22 @@ bool is_graph(std::string_view problem) {
 
 bool is_dimacs(std::string_view text) {
   const std::string_view problem = problem_of(take_statement(text));
-  // Paths, flows and formulas are claimed only to be refused: their rows would pass for edges.
-  constexpr std::array others = {"sp ", "max ", "min ", "asn ", "cnf "};
+  // Other problems are claimed only to be refused: their rows would pass for edges.
+  const std::size_t sizes = std::min(problem.find_first_of(" \t"), problem.size());
+  const std::string_view numbers = trim(problem.substr(sizes));
+  const auto is_numeral = [](char letter) { return is_digit(letter) || is_blank(letter); };
   return is_graph(problem) ||
-         std::ranges::any_of(others, [&](const char* kind) { return problem.starts_with(kind); });
+         (sizes > 1 && !is_digit(problem[0]) && std::ranges::all_of(numbers, is_numeral) &&
+          std::ranges::any_of(numbers, is_blank));
 }
 
-Network read_dimacs(const Input& input) {
+Network read_dimacs(const Input& input, const ReadOptions& options) {
   std::string_view text = input.text();
   const std::string_view problem = take_statement(text);
-  if (!is_graph(problem_of(problem))) input.fail(problem, "expected 'p edge NODES EDGES'");
+  if (!is_graph(problem_of(problem)))
+    input.fail(problem,
+               "expected 'p edge NODES EDGES', since other DIMACS problems are not read; for an "
+               "edge list, give --format edges");
   Words sizes(input, problem_of(problem));
   sizes.next("'edge'");
   const std::uint64_t n = sizes.count("the number of nodes");
@@ -65,7 +70,10 @@ Network read_dimacs(const Input& input) {
     input.fail(problem, "the header announces {}, but the file has {}", counted(announced, "edge"),
                found);
   }
-  return make_network(input, numbered_names(n, 1), std::move(entries));
+  Network network = make_network(input, n, std::move(entries), options.merging());
+  network.nodes = numbered_names(n, 1);
+  network.reading.form = "a DIMACS graph";
+  return network;
 }
 
 }  // namespace planted

@@ -8,6 +8,6 @@ namespace planted {
 bool is_dimacs(std::string_view text);
 
 /// The graphs of the colouring benchmarks: that line, and then `e i j`, with or without a weight.
-Network read_dimacs(const Input& input);
+Network read_dimacs(const Input& input, const ReadOptions& options);
 
 }  // namespace planted

@@ -1,3 +1,4 @@
+// Where an edge list's rows start, below any titles and header.
 #pragma once
 
 #include <optional>
@@ -8,20 +9,27 @@
 
 namespace planted {
 
-/// Where an edge list's rows start, and what their columns mean.
-struct EdgeLayout {
-  EdgeRows rows;
-  std::size_t first_row = 0;  ///< in the preview
-  std::vector<std::string> notes;
+/// The first rows of an edge list, by their place in the preview.
+struct EdgeStart {
+  std::size_t titles = 0;
+  Row header;                 ///< empty if there is none
+  std::size_t first_row = 0;  ///< which may be a line `n m`
 };
 
-/// The row of the preview that names a source and a target column, if there is one.
+/// The row of the preview that has the usual words for a source and a target, if there is one.
 std::optional<std::size_t> find_edge_header(const Preview& preview);
 
-/// The first row that is neither a title nor a header. It may be a line `n m`.
-std::size_t first_data_row(const Preview& preview);
+/// A header that could be an edge as well is left among the rows.
+EdgeStart find_edge_start(const Input& input, const Preview& preview, const ReadOptions& options);
 
-/// The layout of a list whose edges start at this row.
-EdgeLayout find_edge_layout(const Input& input, const Preview& preview, std::size_t first_row);
+struct EdgeLayout {
+  EdgeRows rows;
+  std::vector<Column> columns;  ///< of the preview
+  Reading reading;
+};
+
+/// Chooses the columns. Throws InputError if that is not clear, or would lose the edges' meaning.
+EdgeLayout find_edge_layout(const Input& input, const Preview& preview, const EdgeStart& start,
+                            const ReadOptions& options);
 
 }  // namespace planted

@@ -1,64 +1,12 @@
 #include "planted/io/edge_list.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <set>
 
 #include "planted/io/edge_layout.hpp"
 
 namespace planted {
 namespace {
-
-/// A table over all ids may be so much larger than the file.
-constexpr std::size_t spare_ids = 65536;
-
-/// Nodes in their final order, and entries that index them.
-struct Listing {
-  std::vector<std::string> nodes;
-  Buffer<Entry> entries;
-};
-
-/// Closes the gaps among the ids.
-Listing list_numbered(NumberedEdges edges) {
-  Listing listing{.entries = std::move(edges.entries)};
-  const std::vector<std::uint8_t>& used = edges.used;
-  listing.nodes.reserve(std::ranges::count(used, 1));
-  for (std::size_t id = 0; id < used.size(); ++id) {
-    if (used[id] != 0) listing.nodes.push_back(std::to_string(id));
-  }
-  if (listing.nodes.size() < used.size()) {
-    std::vector<Variable> position(used.size());
-    std::exclusive_scan(used.begin(), used.end(), position.begin(), Variable{0});
-    renumber(listing.entries, position);
-  }
-  return listing;
-}
-
-/// A NaN, a dash or a fraction among whole numbers is a damaged id, not a name.
-void refuse_damaged_ids(const Input& input, const EdgeRows& rows,
-                        std::span<const std::string> names) {
-  const auto is_damaged = [](std::string_view name) {
-    return !is_integer(name) && !parse_whole(name) &&
-           (is_missing(name) || name == "-" || parse_number(name));
-  };
-  std::size_t damaged = 0;
-  for (const std::string& name : names) {
-    if (is_damaged(name)) {
-      ++damaged;
-    } else if (!is_integer(name) && !parse_whole(name)) {
-      return;
-    }
-  }
-  if (damaged == 0 || 2 * damaged > names.size()) return;
-  const std::string_view field = find_node(input, rows, is_damaged);
-  input.fail(field, "the node {} is not a whole number, as the others are", excerpt(field));
-}
-
-void refuse_formula_errors(const Input& input, const EdgeRows& rows,
-                           std::span<const std::string> names) {
-  if (std::ranges::none_of(names, is_formula_error)) return;
-  const std::string_view field = find_node(input, rows, is_formula_error);
-  input.fail(field, "the node {} is a spreadsheet's error", excerpt(field));
-}
 
 /// Where some names start with a comment's mark, as #rain and %C3%85land do, a row that starts
 /// with one must not be lost.
@@ -71,41 +19,89 @@ void refuse_tags_as_comments(const Input& input, const EdgeRows& rows,
   for (std::string_view text = input.text(); !text.empty();) {
     const std::string_view line = trim(take_line(text));
     if (!is_tag(line) ||
-        line.find_first_of(std::string{rows.dialect.separator, '\t'}) > line.size())
+        line.find_first_of(std::string{rows.spelling.dialect.separator, '\t'}) > line.size())
       continue;
     input.fail(line, "{} could be a comment or an edge; quote the name, or put a space after {}",
                excerpt(line), mark);
   }
 }
 
-Listing list_named(const Input& input, const EdgeRows& rows) {
-  NameIndex index;
-  Listing listing{.entries = read_named_edges(input, rows, index)};
-  listing.nodes = std::move(index).names();
-  refuse_damaged_ids(input, rows, listing.nodes);
-  refuse_formula_errors(input, rows, listing.nodes);
-  for (const char mark : {'#', '%'}) refuse_tags_as_comments(input, rows, listing.nodes, mark);
-
-  // NumPy and pandas write ids as 12.0 when they share an array with weights.
-  const auto is_plain = [](const std::string& name) { return is_integer(name); };
-  const auto is_whole = [](const std::string& name) { return parse_whole(name).has_value(); };
-  if (!std::all_of(listing.nodes.begin(), listing.nodes.end(), is_plain) &&
-      std::all_of(listing.nodes.begin(), listing.nodes.end(), is_whole)) {
-    index = {};
-    std::vector<Variable> position;
-    position.reserve(listing.nodes.size());
-    for (const std::string& name : listing.nodes) position.push_back(index.add(plain_name(name)));
-    renumber(listing.entries, position);
-    listing.nodes = std::move(index).names();
-  }
-  renumber(listing.entries, order_nodes(listing.nodes));
-  return listing;
-}
-
-Listing list_edges(const Input& input, const EdgeRows& rows) {
+/// Nodes that are all numbers have their final order, and any others that of first appearance.
+Listing list_edges(const Input& input, const EdgeRows& rows, bool& numbered) {
   // A table over all ids is quickest, unless it would be larger than the file.
   auto edges = read_numbered_edges(input, rows, rows.text.size() + spare_ids);
-  return edges ? list_numbered(std::move(*edges)) : list_named(input, rows);
+  numbered = edges.has_value();
+  return edges ? list_numbered(std::move(*edges)) : read_named_edges(input, rows);
+}
+
+/// A row with a number in it is data, unless it numbers the columns above named nodes.
+bool could_be_header(const Preview& preview, std::size_t index, const EdgeRows& rows) {
+  const Row& row = preview.rows[index];
+  if (index + 1 == preview.rows.size()) return false;
+  if (std::ranges::equal(row.fields, numbered_names(row.size(), 0))) {
+    return !parse_number(preview.rows[index + 1][rows.source]);
+  }
+  return std::ranges::none_of(row.fields, [&](std::string_view field) {
+    return rows.spelling.find(field) || field.starts_with('{');
+  });
+}
+
+/// Whether the first row's two names, which are nodes 0 and 1, occur in no other row than its
+/// repeats. Throws InputError if another pair is just as isolated, so that both may be edges.
+bool is_lone_first_row(const Input& input, std::string_view line, const Listing& listing) {
+  const auto is_other = [](const Entry& entry) { return entry.row != 0 || entry.column != 1; };
+  const auto shares_name = [&](const Entry& entry) {
+    return std::min(entry.row, entry.column) < 2 && is_other(entry);
+  };
+  if (listing.nodes.size() < 3 || std::ranges::any_of(listing.entries, shares_name)) return false;
+
+  std::vector<Variable> partner(listing.nodes.size(), no_variable);  // itself, if it has several
+  for (const Entry& entry : listing.entries) {
+    for (const auto& [i, j] : {std::pair(entry.row, entry.column), {entry.column, entry.row}}) {
+      partner[i] = partner[i] == no_variable || partner[i] == j ? j : i;
+    }
+  }
+  for (Variable i = 2; i < partner.size(); ++i) {
+    if (partner[i] == i || partner[partner[i]] != i) continue;
+    input.fail(line,
+               "{} could be a header, or an isolated pair like {} and {}; give --header yes or no",
+               excerpt(line), excerpt(listing.nodes[i]), excerpt(listing.nodes[partner[i]]));
+  }
+  return true;
+}
+
+void drop_first_pair(Listing& listing) {
+  listing.nodes.erase(listing.nodes.begin(), listing.nodes.begin() + 2);
+  std::erase_if(listing.entries, [](const Entry& entry) { return entry.row == 0; });
+  for (Entry& entry : listing.entries) entry = {entry.row - 2, entry.column - 2, entry.value};
+}
+
+/// Rows that each start with another node, and go on with different nodes to their ends, may be
+/// lists of neighbours. With three columns, that is also true of many weighted lists.
+void refuse_neighbour_lists(const Input& input, std::span<const Row> rows,
+                            std::span<const std::string> nodes) {
+  std::set<std::string_view> sources;
+  std::vector<std::string_view> further;
+  std::size_t widest = 0;
+  for (const Row& row : rows) {
+    const std::set<std::string_view> different(row.fields.begin(), row.fields.end());
+    if (!sources.insert(row[0]).second || different.size() < row.size()) return;
+    if (row.size() > 2) further.insert(further.end(), row.fields.begin() + 2, row.fields.end());
+    widest = std::max(widest, row.size());
+  }
+  if (widest < 4) return;
+  const std::vector<Variable> found = NameIndex(nodes).find_all(further);
+  if (2 * std::ranges::count(found, no_variable) >= std::ssize(found)) return;
+  input.fail(
+      rows[0].line,
+      "each row could list a node's neighbours; give --format adjlist, or else the --columns");
+}
+
+void settle_listed_names(const Input& input, const EdgeRows& rows, Listing& listing) {
+  const FindNode find = [&](const auto& test) { return find_node(input, rows, test); };
+  refuse_comments_in_names(input, listing.nodes, find);
+  settle_names(input, find, listing);
+  for (const char mark : {'#', '%'}) refuse_tags_as_comments(input, rows, listing.nodes, mark);
 }
 
 struct Counts {
@@ -123,7 +119,7 @@ std::optional<Counts> as_counts(const Row& row) {
 
 std::size_t count_rows(const Input& input, EdgeRows rows) {
   std::size_t count = 0;
-  for (Row row; take_row(input, rows.dialect, rows.text, row);) ++count;
+  for (Row row; take_edge_row(input, rows, rows.text, row);) ++count;
   return count;
 }
 
@@ -131,7 +127,7 @@ std::size_t count_rows(const Input& input, EdgeRows rows) {
                                           std::size_t rows) {
   input.fail(line,
              "{} could be an edge, or count the nodes and edges ({} follow); say which by "
-             "giving the format as edges or gset",
+             "giving --format edges or --format gset",
              excerpt(line), rows);
 }
 
@@ -148,7 +144,7 @@ bool is_count_line(const Input& input, const Preview& preview, std::size_t row,
   for (std::size_t next = row + 1; next < preview.rows.size(); ++next) {
     if (!is_node(preview.rows[next][0]) || !is_node(preview.rows[next][1])) return false;
   }
-  const EdgeRows rows{preview.from(row + 1), preview.dialect};
+  const EdgeRows rows{{}, preview.from(row + 1), {preview.dialect}};
   // A table over so many ids would dwarf the file, and only an exact count is left to suspect.
   if (n > rows.text.size() + spare_ids) {
     if (count_line == CountLine::Unlikely || count_rows(input, rows) != m) return false;
@@ -173,7 +169,7 @@ std::optional<Counts> find_counts(const Input& input, const Preview& preview, st
     if (!counts) input.fail(preview.rows[row].line, "expected the numbers of nodes and of edges");
     return counts;
   }
-  if (!counts || find_edge_header(preview)) return std::nullopt;
+  if (!counts) return std::nullopt;
   const bool weighted =
       row + 1 < preview.rows.size() && preview.rows[row + 1].size() > 2 && preview.width > 2;
   return weighted || is_count_line(input, preview, row, *counts, count_line) ? counts
@@ -194,30 +190,88 @@ void apply_counts(const Input& input, const EdgeRows& rows, const Counts& counts
 
 }  // namespace
 
-Network read_edge_list(const Input& input, const Preview& preview, CountLine count_line) {
+Network read_edge_list(const Input& input, const Preview& preview, CountLine count_line,
+                       const ReadOptions& options) {
   if (preview.text.starts_with("% bip")) {
     input.fail(preview.text,
                "the two sides of this bipartite graph share their ids; give them "
                "different names and remove this line");
   }
-  const std::size_t first = first_data_row(preview);
-  if (first == preview.rows.size()) {
-    input.fail(preview.from(0), "found no edges: no row names two nodes");
+  EdgeStart start = find_edge_start(input, preview, options);
+  if (start.first_row == preview.rows.size()) {
+    const bool marked = !preview.rows.empty() && preview.rows.back().line.ends_with(';');
+    input.fail(preview.from(0), "found no edges: no row names two nodes{}",
+               marked && preview.width == 1 ? "; remove the ';' that ends each row" : "");
   }
-  const std::optional<Counts> counts = find_counts(input, preview, first, count_line);
-  if (counts) require_size(input, counts->line, counts->nodes, counts->edges);
+  const bool bare = start.header.size() == 0;
+  const auto counts = bare || count_line == CountLine::Present
+                          ? find_counts(input, preview, start.first_row, count_line)
+                          : std::nullopt;
+  if (counts) {
+    require_size(input, counts->line, counts->nodes, counts->edges);
+    ++start.first_row;
+  }
+  EdgeLayout layout = find_edge_layout(input, preview, start, options);
+  bool numbered = false;
+  Listing listing = list_edges(input, layout.rows, numbered);
 
-  const EdgeLayout layout = find_edge_layout(input, preview, counts ? first + 1 : first);
-  Listing listing = list_edges(input, layout.rows);
+  if (bare && !counts && !options.header && !numbered &&
+      could_be_header(preview, start.first_row, layout.rows) &&
+      is_lone_first_row(input, preview.rows[start.first_row].line, listing)) {
+    start.header = preview.rows[start.first_row++];
+    const EdgeColumns before = layout.rows;
+    layout = find_edge_layout(input, preview, start, options);
+    layout.reading.form += " (its names occur in no other row)";
+    if (before == layout.rows) {
+      drop_first_pair(listing);
+    } else {
+      listing = list_edges(input, layout.rows, numbered);
+    }
+  } else if (bare && !options.weight && count_line == CountLine::Detect) {
+    refuse_neighbour_lists(input, std::span(preview.rows).subspan(start.first_row), listing.nodes);
+  }
+  if (!numbered) settle_listed_names(input, layout.rows, listing);
+
   if (counts && listing.entries.size() != counts->edges) {
     input.fail(counts->line, "{} announces {}, but the file has {}", excerpt(counts->line),
                counted(counts->edges, "edge"), listing.entries.size());
   }
   if (listing.nodes.empty()) listing.nodes = {"1"};  // only a line `n 0`, which adds the others
-  Network network = make_network(input, std::move(listing.nodes), std::move(listing.entries));
-  network.lists_all_nodes = false;
-  if (counts) apply_counts(input, layout.rows, *counts, network);
-  network.notes.insert(network.notes.begin(), layout.notes.begin(), layout.notes.end());
+  Network network = network_of(input, std::move(listing), options);
+  layout.reading.directed = network.reading.directed;
+  network.reading = std::move(layout.reading);
+  if (counts) {
+    apply_counts(input, layout.rows, *counts, network);
+    network.reading.form = "an edge list under the numbers of its nodes and edges";
+  }
+  if (start.titles > 0) {
+    network.reading.unused.push_back(fmt::format("{} above the data, from {}",
+                                                 counted(start.titles, "line"),
+                                                 excerpt(preview.rows[0].line)));
+  }
+  return network;
+}
+
+Network read_adjacency_list(const Input& input, const Preview& preview,
+                            const ReadOptions& options) {
+  NameIndex nodes;
+  Listing listing;
+  input.require_memory({}, bytes_per_entry * std::ranges::count_if(preview.text, is_punctuation),
+                       "reading these lists");
+  std::string_view text = preview.text;
+  for (Row row; take_row(input, preview.dialect, text, row);) {
+    input.monitor().throw_if_stopped();
+    const Variable node =
+        nodes.add(field_text(row[0].substr(0, row[0].size() - row[0].ends_with(':'))));
+    for (const std::string_view name : std::span(row.fields).subspan(1)) {
+      if (!name.empty()) listing.entries.push_back({node, nodes.add(field_text(name)), 1});
+    }
+  }
+  listing.nodes = std::move(nodes).names();
+  if (listing.nodes.empty()) input.fail({}, "found no nodes");
+  settle_names(input, among(listing.nodes), listing);
+  Network network = network_of(input, std::move(listing), options);
+  network.reading.form = "lists of neighbours";
   return network;
 }
 

@@ -13,6 +13,10 @@ enum class CountLine : std::uint8_t {
 };
 
 /// One edge a row. See docs/files.md for the spellings.
-Network read_edge_list(const Input& input, const Preview& preview, CountLine count_line);
+Network read_edge_list(const Input& input, const Preview& preview, CountLine count_line,
+                       const ReadOptions& options);
+
+/// A node and then its neighbours on each row, as networkx writes them.
+Network read_adjacency_list(const Input& input, const Preview& preview, const ReadOptions& options);
 
 }  // namespace planted

@@ -9,35 +9,13 @@
 namespace planted {
 namespace {
 
-/// The weight in networkx's {'weight': 1.5, …}, or 1 if it has none.
-double weight_attribute(const Input& input, std::string_view attributes) {
-  if (!attributes.ends_with('}')) input.fail(attributes, "the attributes lack their closing '}}'");
-  Row keys;
-  std::vector<std::string_view> values;
-  for (std::size_t end = attributes.find("':"); end < attributes.size();
-       end = attributes.find("':", end + 2)) {
-    const std::size_t begin = attributes.rfind('\'', end - 1) + 1;
-    keys.fields.push_back(attributes.substr(begin, end - begin));
-    values.push_back(attributes.substr(end + 2, attributes.find_first_of(",}", end) - end - 2));
-  }
-  const auto key = find_weight(keys);
-  if (!key) return 1;
-  std::string_view value = trim(values[*key]);
-  if (value.starts_with("np.") && value.ends_with(')')) {  // as in np.float64(1.5)
-    value.remove_suffix(1);
-    value.remove_prefix(value.find('(') + 1);
-  }
-  return Dialect().finite(input, value, "the weight");
-}
-
-/// Where names may hold blanks, "Lot # 1" and "Lot # 2" must not both become "Lot".
-void refuse_cut_name(const Input& input, const Row& row) {
-  const std::string_view name = row.fields.back();
-  const std::string_view rest =
-      trim({name.data() + name.size(), row.line.data() + row.line.size()});
-  if (rest.starts_with('#') && parse_whole(trim(rest.substr(1))) && !parse_number(name)) {
-    input.fail(rest, "{} could be a comment or part of a name; quote the name", excerpt(rest));
-  }
+/// An edge without the attribute has the weight 1.
+double weight_attribute(const Input& input, const EdgeRows& rows, std::string_view field) {
+  const auto [keys, values] = Attributes(input, field);
+  const std::size_t key =
+      rows.attribute.empty() ? find_weight(keys).value_or(keys.size())
+                             : std::ranges::find(keys.fields, rows.attribute) - keys.fields.begin();
+  return key < keys.size() ? WeightSpelling{{}, rows.spelling.values}.read(input, values[key]) : 1;
 }
 
 /// Checks a row's shape and returns its weight.
@@ -48,33 +26,22 @@ double weight_of(const Input& input, const EdgeRows& rows, const Row& row) {
   if (row.size() > rows.width) {
     input.fail(row.line, "the row has {} fields where {} were expected", row.size(), rows.width);
   }
-  if (rows.dialect.separator != ' ' && row.size() == std::max(rows.source, rows.target) + 1) {
-    refuse_cut_name(input, row);
-  }
   if (!rows.weight) return 1;
   const std::string_view field = row[*rows.weight];
-  if (field.starts_with('{')) return weight_attribute(input, field);
-  if (field == "+" || field == "-") return field == "+" ? 1 : -1;
-  return rows.dialect.finite(input, field, "the weight");
-}
-
-bool take_edge_row(const Input& input, const EdgeRows& rows, std::string_view& text, Row& row) {
-  while (take_row(input, rows.dialect, text, row)) {
-    if (row.line != rows.header) return true;
-  }
-  return false;
+  return field.starts_with('{') ? weight_attribute(input, rows, field)
+                                : rows.spelling.read(input, field);
 }
 
 bool has_plain_layout(const EdgeRows& rows) {
-  return PlainLine::suits(rows.dialect) && rows.target == rows.source + 1 &&
-         (!rows.weight || *rows.weight > rows.target);
+  return PlainLine::suits(rows.spelling.dialect) && rows.spelling.values.empty() &&
+         rows.target == rows.source + 1 && (!rows.weight || *rows.weight > rows.target);
 }
 
 /// The short cut for nearly every row of a large file. For any other row it leaves the text alone.
 template <class Node>
 [[gnu::flatten]] bool take_plain_row(const EdgeRows& rows, std::string_view& text, Node& source,
                                      Node& target, double& weight) {
-  PlainLine line(text, rows.dialect.separator);
+  PlainLine line(text, rows.spelling.dialect.separator);
   if (!(line.start() && line.skip(rows.source) && line.read(source) && line.next() &&
         line.read(target))) {
     return false;
@@ -160,7 +127,7 @@ std::optional<NumberedEdges> read_numbered_edges(const Input& input, const EdgeR
   return edges;
 }
 
-Buffer<Entry> read_named_edges(const Input& input, const EdgeRows& rows, NameIndex& nodes) {
+Listing read_named_edges(const Input& input, const EdgeRows& rows) {
   const auto take = [&input, &rows, plain = has_plain_layout(rows)](std::string_view& text,
                                                                     NamedBatch& batch) {
     std::string_view source;
@@ -178,6 +145,7 @@ Buffer<Entry> read_named_edges(const Input& input, const EdgeRows& rows, NameInd
     batch.weights.push_back(weight);
     return true;
   };
+  NameIndex nodes;
   Buffer<Entry> entries = room_for_rows(input, rows);
   parse_in_pieces<NamedBatch>(input, rows.text, take, [&](NamedBatch& batch) {
     const std::vector<Variable> found = nodes.add_all(batch.names);
@@ -189,7 +157,14 @@ Buffer<Entry> read_named_edges(const Input& input, const EdgeRows& rows, NameInd
     batch.unquoted.clear();
     return true;
   });
-  return entries;
+  return {std::move(nodes).names(), std::move(entries)};
+}
+
+bool take_edge_row(const Input& input, const EdgeRows& rows, std::string_view& text, Row& row) {
+  while (take_row(input, rows.spelling.dialect, text, row)) {
+    if (row.line != rows.header) return true;
+  }
+  return false;
 }
 
 std::string_view find_node(const Input& input, const EdgeRows& rows,
@@ -203,9 +178,16 @@ std::string_view find_node(const Input& input, const EdgeRows& rows,
   return {};
 }
 
-std::optional<std::size_t> find_weight(const Row& names) {
-  return find_column(names, {"weight", "weights", "edgeweight", "w", "wij", "sign", "value",
-                             "coupling", "jij", "rating", "score", "strength", "j", "y"});
+Attributes::Attributes(const Input& input, std::string_view field) {
+  if (!field.ends_with('}')) input.fail(field, "the attributes lack their closing '}}'");
+  for (std::size_t end = field.find("':"); end < field.size(); end = field.find("':", end + 2)) {
+    const std::size_t begin = field.rfind('\'', end - 1) + 1;
+    keys.fields.push_back(field.substr(begin, end - begin));
+    const std::string_view rest = trim(field.substr(end + 2));
+    const bool quoted = rest.starts_with('\'');
+    values.push_back(quoted ? rest.substr(1, rest.find('\'', 1) - 1)
+                            : trim(rest.substr(0, rest.find_first_of(",}"))));
+  }
 }
 
 }  // namespace planted

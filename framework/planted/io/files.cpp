@@ -1,6 +1,7 @@
 #include "planted/io/files.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -116,8 +117,14 @@ FileBytes::FileBytes(const fs::path& path) {
   mapped_size_ = size;
 }
 
-void StagedFile::Discard::operator()(const fs::path* draft) const {
-  unlink(draft->c_str());
+struct StagedFile::Draft {
+  fs::path path;
+  std::shared_ptr<std::FILE>
+      lock;  ///< held while the draft is wanted, and released however the process ends
+};
+
+void StagedFile::Discard::operator()(const Draft* draft) const {
+  unlink(draft->path.c_str());
   delete draft;
 }
 
@@ -125,15 +132,27 @@ StagedFile::StagedFile(fs::path path, const std::function<void(const Append&)>& 
     : path_(std::move(path)) {
   File file = open_stream(path_);
   if (!file) {
-    draft_.reset(new fs::path);
-    file = open_draft(path_, *draft_);
+    draft_.reset(new Draft);
+    file = open_draft(path_, draft_->path);
+    draft_->lock = adopt(fcntl(fileno(file.get()), F_DUPFD_CLOEXEC, 0), path_);
+    flock(fileno(draft_->lock.get()), LOCK_EX | LOCK_NB);
   }
   write_and_close(std::move(file), path_, write);
 }
 
 void StagedFile::commit() {
-  if (draft_ && std::rename(draft_->c_str(), path_.c_str()) != 0) fail("write", path_);
+  if (draft_ && std::rename(draft_->path.c_str(), path_.c_str()) != 0) fail("write", path_);
   draft_.reset();
+}
+
+void remove_abandoned_drafts(const fs::path& folder) {
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
+    const fs::path& path = entry.path();
+    if (!path.filename().string().starts_with(".planted-") || path.extension() != ".part") continue;
+    const File draft(fs::is_regular_file(path, absent) ? std::fopen(path.c_str(), "r+b") : nullptr);
+    if (draft && flock(fileno(draft.get()), LOCK_EX | LOCK_NB) == 0) unlink(path.c_str());
+  }
 }
 
 void write_file(const fs::path& path, const std::function<void(const Append&)>& write) {

@@ -43,13 +43,17 @@ class StagedFile {
   void commit();
 
  private:
+  struct Draft;
   struct Discard {
-    void operator()(const std::filesystem::path* draft) const;
+    void operator()(const Draft* draft) const;
   };
 
   std::filesystem::path path_;
-  std::unique_ptr<std::filesystem::path, Discard> draft_;
+  std::unique_ptr<Draft, Discard> draft_;
 };
+
+/// Removes the hidden files that a killed process left in a folder.
+void remove_abandoned_drafts(const std::filesystem::path& folder);
 
 /// Throws as write_file would for a path that cannot be written, but creates nothing. Call it
 /// before a long run.

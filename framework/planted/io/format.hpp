@@ -9,7 +9,19 @@
 
 namespace planted {
 
-enum class Format : std::uint8_t { Auto, Edges, Gset, Array, Npy, Mtx, Gml, Dimacs, Uai };
+enum class Format : std::uint8_t {
+  Auto,
+  Edges,
+  Gset,
+  Adjlist,
+  Array,
+  Npy,
+  Mtx,
+  Gml,
+  Graphml,
+  Dimacs,
+  Uai
+};
 
 /// As --format takes them, in the order of the enumeration.
 const std::vector<std::string>& format_names();
@@ -21,6 +33,7 @@ Format parse_format(std::string_view name);
 Format detect_format(const Input& input);
 
 /// Reads observations in any format but UAI, which holds a whole model.
-Network read_network(const Input& input, Format format = Format::Auto);
+Network read_network(const Input& input, Format format = Format::Auto,
+                     const ReadOptions& options = {});
 
 }  // namespace planted

@@ -4,8 +4,7 @@
 #include <array>
 #include <boost/locale/utf.hpp>
 #include <charconv>
-
-#include "planted/io/edge_rows.hpp"
+#include <deque>
 
 namespace planted {
 namespace {
@@ -15,9 +14,11 @@ class Parser {
  public:
   explicit Parser(const Input& input) : input_(input), rest_(input.text()) {}
 
-  /// Calls node(keys, values) and edge(keys, values) with the plain values of each.
-  template <class Node, class Edge>
-  void parse(Node node, Edge edge) {
+  /// Calls item(keys, values) with the plain values of each node and edge, whose kind is keys.line.
+  /// Returns whether the graph is directed.
+  template <class Item>
+  bool parse(Item item) {
+    bool directed = false;
     std::string_view key;
     while (key = next(), key != "graph") {
       if (key.empty()) input_.fail(last_, "found no 'graph [' in this GML file");
@@ -32,8 +33,9 @@ class Parser {
       if (value == "[" && (key == "node" || key == "edge")) {
         keys.line = key;
         read_item(keys.fields, values);
-        key == "node" ? node(keys, values) : edge(keys, values);
+        item(keys, values);
       } else {
+        if (key == "directed") directed = value != "0";
         skip_if_list(value);
       }
     }
@@ -43,6 +45,7 @@ class Parser {
       }
       skip_if_list(value_of(key));
     }
+    return directed;
   }
 
  private:
@@ -169,65 +172,36 @@ std::string_view required(const Input& input, const Row& keys, const Values& val
   return values[found - keys.fields.begin()];
 }
 
-struct Nodes {
-  NameIndex ids;
-  NameIndex labels;
-  std::vector<GmlValue> list;
-
-  void add(const Input& input, const Row& keys, const Values& values) {
-    const std::string_view id = required(input, keys, values, "id");
-    if (ids.add(id) != list.size()) input.fail(id, "two nodes have the id {}", excerpt(id));
-    const auto label = find_column(keys, {"label", "name"});
-    if (label && !values[*label].empty()) labels.add(decode(values[*label]));
-    const auto value = find_column(keys, {"value", "gt", "community", "group", "club", "class"});
-    list.push_back({.id = id, .value = value ? values[*value] : keys.line.substr(0, 0)});
-  }
-
-  [[nodiscard]] const std::vector<std::string>& names() const {
-    return labels.names().size() == list.size() ? labels.names() : ids.names();
-  }
-};
-
 }  // namespace
 
-Network read_gml(const Input& input) {
-  Nodes nodes;
-  Buffer<Entry> entries;
+AttributedGraph parse_gml(const Input& input) {
+  std::vector<std::string_view> ids;
   std::vector<std::string_view> ends;  // two an edge, which may come before its nodes
-  Parser(input).parse(
-      [&](const Row& keys, const Values& values) { nodes.add(input, keys, values); },
-      [&](const Row& keys, const Values& values) {
-        const auto weight = keys.size() > 2 ? find_weight(keys) : std::nullopt;
-        ends.push_back(required(input, keys, values, "source"));
-        ends.push_back(required(input, keys, values, "target"));
-        entries.push_back(
-            {.value = weight ? Dialect().finite(input, values[*weight], "the weight") : 1});
-      });
-  if (nodes.list.empty()) input.fail({}, "the graph has no nodes");
-
-  std::vector<std::string> names = nodes.names();
-  const std::vector<Variable> position = order_nodes(names);
-  const std::vector<Variable> found = nodes.ids.find_all(ends);
-  for (std::size_t k = 0; k < ends.size(); ++k) {
-    if (found[k] == no_variable) {
-      input.fail(ends[k], "the edge names node {}, which is not declared", excerpt(ends[k]));
+  AttributeTable of_nodes(input);
+  AttributeTable of_edges(input);
+  const auto decoded = std::make_shared<std::deque<std::string>>();
+  AttributedGraph graph{.form = "GML"};
+  graph.directed = Parser(input).parse([&](const Row& keys, const Values& values) {
+    const bool is_node = keys.line == "node";
+    const std::size_t row = is_node ? ids.size() : ends.size() / 2;
+    if (is_node) {
+      ids.push_back(required(input, keys, values, "id"));
+    } else {
+      ends.insert(ends.end(), {required(input, keys, values, "source"),
+                               required(input, keys, values, "target")});
     }
-    (k % 2 == 0 ? entries[k / 2].row : entries[k / 2].column) = position[found[k]];
-  }
-
-  Network network = make_network(input, std::move(names), std::move(entries));
-  network.ids.resize(position.size());
-  for (std::size_t k = 0; k < position.size(); ++k) network.ids[position[k]] = nodes.list[k].id;
-  return network;
-}
-
-std::vector<GmlValue> read_gml_values(const Input& input) {
-  Nodes nodes;
-  Parser(input).parse(
-      [&](const Row& keys, const Values& values) { nodes.add(input, keys, values); },
-      [](const Row& /*keys*/, const Values& /*values*/) {});
-  for (std::size_t k = 0; k < nodes.list.size(); ++k) nodes.list[k].name = nodes.names()[k];
-  return std::move(nodes.list);
+    for (std::size_t k = 0; k < keys.size(); ++k) {
+      if (is_node ? keys[k] == "id" : keys[k] == "source" || keys[k] == "target") continue;
+      const bool escaped = values[k].find('&') != std::string_view::npos;
+      (is_node ? of_nodes : of_edges)
+          .set(row, keys[k], escaped ? decoded->emplace_back(decode(values[k])) : values[k]);
+    }
+  });
+  graph.connect(input, ids, ends);
+  graph.node_attributes = std::move(of_nodes).columns(ids.size(), decoded);
+  graph.edge_attributes = std::move(of_edges).columns(graph.edges.size(), decoded);
+  graph.name_by_labels();
+  return graph;
 }
 
 }  // namespace planted

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "planted/core/memory.hpp"
+#include "planted/io/gzip.hpp"
 
 namespace planted {
 namespace {
@@ -27,14 +28,27 @@ double beyond_range(std::string_view digits) {
 Input::Input(const std::filesystem::path& path, Monitor monitor)
     : name_(path == "-" ? "standard input" : path.string()),
       bytes_(path),
-      monitor_(std::move(monitor)) {}
+      monitor_(std::move(monitor)) {
+  unpack();
+}
 
 Input::Input(std::string name, std::string bytes, Monitor monitor)
-    : name_(std::move(name)), bytes_(std::move(bytes)), monitor_(std::move(monitor)) {}
+    : name_(std::move(name)), bytes_(std::move(bytes)), monitor_(std::move(monitor)) {
+  unpack();
+}
+
+void Input::unpack() {
+  if (!is_gzip(bytes())) return;
+  try {
+    bytes_ = FileBytes(gunzip(bytes(), monitor_));
+  } catch (const InputError& error) {
+    fail({}, "{}", error.what());
+  }
+}
 
 std::string_view Input::text() const {
   std::string_view text = bytes();
-  if (text.starts_with("\x1f\x8b")) fail({}, "this is a gzip archive; unpack it, or pipe in zcat");
+
   if (text.starts_with("PK\x03\x04")) {
     fail({}, "this is a zip archive or a workbook; unpack it, or save the sheet as CSV");
   }
@@ -46,10 +60,15 @@ std::string_view Input::text() const {
   return text;
 }
 
+bool Input::holds(std::string_view view) const {
+  return !std::less()(view.data(), bytes().data()) &&
+         !std::less()(bytes().data() + bytes().size(), view.data());
+}
+
 std::string Input::place(std::string_view at) const {
   const char* begin = bytes().data();
   const char* end = begin + bytes().size();
-  if (std::less()(at.data(), begin) || std::less()(end, at.data())) return name_;
+  if (!holds(at)) return name_;
   std::size_t line = 1;
   for (const char* letter = begin; letter != at.data(); ++letter) {
     line += *letter == '\n' || (*letter == '\r' && (letter + 1 == end || letter[1] != '\n'));

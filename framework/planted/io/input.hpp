@@ -13,8 +13,8 @@
 
 namespace planted {
 
-/// A file in memory. Readers work on views into it, so any view can be traced to its line, and
-/// nobody counts lines until something is wrong.
+/// A file in memory, unpacked if it was gzipped. Readers work on views into it, so any view can be
+/// traced to its line, and nobody counts lines until something is wrong.
 class Input {
  public:
   /// "-" is standard input.
@@ -31,6 +31,7 @@ class Input {
   /// The bytes without a byte-order mark. Refuses an archive, UTF-16 or other binary data.
   [[nodiscard]] std::string_view text() const;
 
+  [[nodiscard]] bool holds(std::string_view view) const;
   /// "name, line 12" for a view into this file, and just the name for any other.
   [[nodiscard]] std::string place(std::string_view at) const;
 
@@ -45,6 +46,8 @@ class Input {
   void require_memory(std::string_view at, double bytes, std::string_view what) const;
 
  private:
+  void unpack();
+
   std::string name_;
   FileBytes bytes_;
   Monitor monitor_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planted/io/edge_rows.hpp"
+#include "planted/io/named_array.hpp"
 #include "planted/io/parallel_text.hpp"
 
 namespace planted {
@@ -27,12 +28,12 @@ Banner read_banner(const Input& input, std::string_view line) {
 }
 
 Network read_coordinates(const Input& input, Words& words, const Banner& banner, std::size_t n,
-                         Storage storage) {
+                         const ReadOptions& options) {
   const std::uint64_t count = words.count("the number of entries");
   const std::string_view size_line = words.last();
   require_size(input, size_line, n, count);
 
-  EdgeRows rows{.text = words.rest()};
+  EdgeRows rows{{}, words.rest()};
   if (!banner.pattern) {
     rows.weight = 2;
     rows.width = 3;
@@ -50,11 +51,14 @@ Network read_coordinates(const Input& input, Words& words, const Banner& banner,
                edges->entries.size());
   }
   for (Entry& entry : edges->entries) entry = {entry.row - 1, entry.column - 1, entry.value};
-  return make_network(input, numbered_names(n, 1), std::move(edges->entries), storage);
+  Merging merging = options.merging();
+  merging.quadratic_form &= !banner.symmetric;  // whose entries stand for their mirror images too
+  return make_sparse_network(input, n, std::move(edges->entries), merging);
 }
 
 /// Values go column by column, and a symmetric file leaves out those above the diagonal.
-Network read_array(const Input& input, Words& words, const Banner& banner, std::size_t n) {
+Network read_all_values(const Input& input, Words& words, const Banner& banner, std::size_t n,
+                        const ReadOptions& options) {
   input.require_memory(words.last(), 12.0 * n * n, fmt::format("a {} x {} matrix", n, n));
   std::vector<std::vector<double>> columns(n);
   for (std::size_t j = 0; j < n; ++j) {
@@ -64,20 +68,18 @@ Network read_array(const Input& input, Words& words, const Banner& banner, std::
       columns[j][i] = words.number("an entry");
   }
   words.finish("the last entry");
-  Merged merged = merge_from(input, [&] {
-    return merge_array(n, [&](std::size_t i, std::size_t j, std::span<double> out) {
-      for (double& value : out) {
-        value = banner.symmetric && j > i ? columns[i][j] : columns[j][i];
-        ++j;
-      }
-    });
-  });
-  return {.matrix = merged.matrix, .nodes = numbered_names(n, 1), .notes = std::move(merged.notes)};
+  const auto read = [&](std::size_t i, std::size_t j, std::span<double> out) {
+    for (double& value : out) {
+      value = banner.symmetric && j > i ? columns[i][j] : columns[j][i];
+      ++j;
+    }
+  };
+  return read_array(input, {n, read}, options);
 }
 
 }  // namespace
 
-Network read_matrix_market(const Input& input, Storage storage) {
+Network read_matrix_market(const Input& input, const ReadOptions& options) {
   std::string_view text = input.text();
   while (!text.empty() && (is_blank(text[0]) || is_line_end(text[0]))) text.remove_prefix(1);
   const Banner banner = read_banner(input, take_line(text));
@@ -88,8 +90,11 @@ Network read_matrix_market(const Input& input, Storage storage) {
     input.fail(words.last(), "a matrix must be square and not empty, but this is {} x {}", n,
                columns);
   }
-  return banner.coordinate ? read_coordinates(input, words, banner, n, storage)
-                           : read_array(input, words, banner, n);
+  Network network =
+      (banner.coordinate ? read_coordinates : read_all_values)(input, words, banner, n, options);
+  network.nodes = numbered_names(n, 1);
+  network.reading.form = "a Matrix Market matrix";
+  return network;
 }
 
 void write_matrix_market(const SymmetricMatrix& matrix, const Append& append) {

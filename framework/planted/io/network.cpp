@@ -53,14 +53,6 @@ void require_size(const Input& input, std::string_view at, std::uint64_t nodes,
   }
 }
 
-Merged merge_from(const Input& input, const std::function<Merged()>& merge) {
-  try {
-    return merge();
-  } catch (const InputError& error) {
-    input.fail({}, "{}", error.what());
-  }
-}
-
 bool is_integer(std::string_view name) {
   if (name.starts_with('-')) name.remove_prefix(1);
   return !name.empty() && std::all_of(name.begin(), name.end(), is_digit);
@@ -106,12 +98,34 @@ void renumber(std::span<Entry> entries, std::span<const Variable> position) {
   });
 }
 
-Network make_network(const Input& input, std::vector<std::string> nodes, Buffer<Entry> entries,
-                     Storage storage) {
-  Merged merged = merge_from(input, [&] {
-    return merge_entries(nodes.size(), std::move(entries), storage, input.monitor());
-  });
-  return {.matrix = merged.matrix, .nodes = std::move(nodes), .notes = std::move(merged.notes)};
+Network make_network(const Input& input, std::size_t n, Buffer<Entry> entries, Merging merging) {
+  Network network;
+  try {
+    network = {merge_entries(n, std::move(entries), merging, input.monitor())};
+  } catch (const InputError& error) {
+    input.fail({}, "{}", error.what());
+  }
+  const MergeCounts& counts = network.counts;
+  const std::size_t pairs = network.matrix->pairs();
+  if (std::min(counts.opposed, counts.zeros) > pairs) {
+    input.fail({},
+               "most pairs have opposite weights in their two directions, and would cancel; "
+               "models read undirected data, so keep one direction of each pair");
+  }
+  const bool some_one_way = counts.both_ways < pairs && !network.matrix->is_dense();
+  network.reading.directed = counts.unequal > 0 || (counts.both_ways > 0 && some_one_way);
+  return network;
+}
+
+Network make_sparse_network(const Input& input, std::size_t n, Buffer<Entry> entries,
+                            Merging merging) {
+  std::erase_if(entries, [](const Entry& entry) { return entry.value == 0; });
+  Network network = make_network(input, n, std::move(entries), merging);
+  // That a matrix has two equal triangles is no news.
+  std::erase_if(network.notes,
+                [](const std::string& note) { return note.ends_with("in both directions"); });
+  network.reading.form = "a sparse matrix";
+  return network;
 }
 
 void add_isolated(Network& network, std::span<const std::string> names) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,17 +8,24 @@
 
 #include "planted/io/input.hpp"
 #include "planted/io/name_index.hpp"
-#include "planted/io/repeats.hpp"
+#include "planted/io/read_options.hpp"
 
 namespace planted {
 
+/// How data were read, in words for the summary.
+struct Reading {
+  std::string form;                 ///< such as "an edge list with a header"
+  std::string roles;                ///< which columns served as what
+  std::vector<std::string> unused;  ///< further columns
+  bool directed = false;            ///< by the data's own word, or by pairs that show it
+};
+
 /// A symmetric matrix with the names of its rows: what every reader of observations returns.
-struct Network {
-  Matrix matrix;
-  std::vector<std::string> nodes;
-  std::vector<std::string> ids;  ///< other names by which files may refer to the nodes, or empty
-  bool lists_all_nodes = true;   ///< false for a bare edge list, which leaves isolated nodes out
-  std::vector<std::string> notes;
+struct Network : Merged {
+  std::vector<std::string> nodes;  ///< empty if they are just numbered from 0
+  std::vector<std::string> ids;    ///< other names by which files may refer to the nodes, or empty
+  bool lists_all_nodes = true;     ///< false for a bare edge list, which leaves isolated nodes out
+  Reading reading;
 };
 
 /// The memory that a reader needs for each node, its name included.
@@ -28,9 +34,6 @@ inline constexpr double bytes_per_node = 64;
 /// Throws InputError, which names the line of `at`, if a file claims more than can be held.
 void require_size(const Input& input, std::string_view at, std::uint64_t nodes,
                   std::uint64_t entries);
-
-/// Calls merge(), and puts the file's name before any InputError.
-Merged merge_from(const Input& input, const std::function<Merged()>& merge);
 
 /// Digits, with or without a minus sign.
 bool is_integer(std::string_view name);
@@ -47,9 +50,13 @@ std::vector<Variable> order_nodes(std::vector<std::string>& names);
 /// Replaces each index i of the entries by position[i].
 void renumber(std::span<Entry> entries, std::span<const Variable> position);
 
-/// Applies the rule for repeats to entries that index `nodes`.
-Network make_network(const Input& input, std::vector<std::string> nodes, Buffer<Entry> entries,
-                     Storage storage = Storage::Best);
+/// Applies the rule for repeats to entries that index n nodes. Throws InputError if that would
+/// cancel most pairs.
+Network make_network(const Input& input, std::size_t n, Buffer<Entry> entries, Merging merging);
+
+/// The same for a sparse matrix, in which a stored zero is no entry.
+Network make_sparse_network(const Input& input, std::size_t n, Buffer<Entry> entries,
+                            Merging merging);
 
 /// Adds nodes without edges. Their names must be new.
 void add_isolated(Network& network, std::span<const std::string> names);

@@ -1,73 +1,19 @@
 #include "planted/io/node_values.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "planted/io/format.hpp"
 #include "planted/io/gml.hpp"
+#include "planted/io/graphml.hpp"
 #include "planted/io/npy.hpp"
 
 namespace planted {
 namespace {
 
-/// The first of these names, if they count up from it.
-std::optional<std::int64_t> first_of_numbering(std::span<const std::string> names) {
-  const auto first = names.empty() ? 0 : parse_whole(names[0]);
-  for (std::size_t i = 0; first && i < names.size(); ++i) {
-    if (names[i] != std::to_string(*first + static_cast<std::int64_t>(i))) return std::nullopt;
-  }
-  return first;
-}
-
-class NodeFinder {
- public:
-  /// Without names, nodes are numbered from 0.
-  NodeFinder(std::span<const std::string> names, std::size_t size)
-      : size_(size), first_(first_of_numbering(names)), index_(first_ ? names.first(0) : names) {}
-
-  /// `no_variable` if there is no such node.
-  Variable operator()(std::string_view name) const {
-    if (first_) {
-      const std::int64_t i = parse_whole(name).value_or(*first_ - 1) - *first_;
-      return i >= 0 && static_cast<std::size_t>(i) < size_ ? i : no_variable;
-    }
-    auto found = index_.find(name);
-    if (!found) found = index_.find(plain_name(name));
-    if (!found && name.starts_with('\'')) found = index_.find(name.substr(1));  // see csv_text
-    return found.value_or(no_variable);
-  }
-
-  [[nodiscard]] std::vector<Variable> all(std::span<const std::string> names) const {
-    std::vector<Variable> found(names.size(), no_variable);
-    if (!first_) found = index_.find_all(std::vector<std::string_view>(names.begin(), names.end()));
-    for (std::size_t k = 0; k < names.size(); ++k) {
-      if (found[k] == no_variable) found[k] = (*this)(names[k]);
-    }
-    return found;
-  }
-
- private:
-  std::size_t size_;
-  std::optional<std::int64_t> first_;
-  NameIndex index_;
-};
-
-bool all_integers(std::span<const std::string> names) {
-  return std::all_of(names.begin(), names.end(), is_integer);
-}
-
-std::optional<std::size_t> node_column(const Row& header) {
-  return find_column(header, {"node", "nodeid", "vertex", "variable", "id", "name", "site", "i"});
-}
-
-std::optional<std::size_t> value_column(const Row& header) {
-  return find_column(header, {"truth", "group", "community", "class", "cluster", "field", "h",
-                              "bias", "state", "value", "label", "labels", "spin"});
-}
-
-std::unique_ptr<const Input> as_text(const Input& array) {
-  std::string text;
-  for (const double value : read_npy_vector(array)) text += fmt::format("{}\n", value);
-  return std::make_unique<Input>(array.name(), std::move(text));
+std::size_t count_found(std::span<const Variable> found) {
+  return found.size() - std::ranges::count(found, no_variable);
 }
 
 /// Everything from a field to the row's end, which is how a label with spaces is typed.
@@ -110,33 +56,19 @@ std::size_t count_headings(const Preview& preview, const NodeFinder& find, bool 
   return count;
 }
 
-struct Columns {
-  std::size_t node = 0;
-  std::size_t value = 1;
-};
-
-/// `header` may be empty. `first` is the first row of values.
-Columns pick_value_columns(Row header, const Row& first, const NodeFinder& find) {
-  if (header.size() == 0) return {};
-  const auto has_node = [&](std::size_t column) {
-    return find(field_text(first[column])) != no_variable;
-  };
-  std::size_t node =
-      node_column(header).value_or(value_column(header) == 0U && header.size() == 2 ? 1 : 0);
-  // With both an id and a name, take the one that the data use.
-  for (std::size_t column = 0; column < header.size() && !has_node(node); ++column) {
-    if (has_node(column) && node_column({.fields = {header[column]}})) node = column;
-  }
-  header.fields[node] = "";
-  return {node, value_column(header).value_or(node + 1 < header.size() ? node + 1 : 0)};
-}
-
 }  // namespace
 
-NodeValues::NodeValues(std::unique_ptr<const Input> input, const NodeNames& nodes, bool complete)
-    : input_(is_npy(*input) ? as_text(*input) : std::move(input)) {
-  if (detect_format(*input_) == Format::Gml) {
-    read_gml(nodes);
+NodeValues::NodeValues(std::unique_ptr<const Input> input, const NodeNames& nodes,
+                       const NodeQuery& query)
+    : input_(std::move(input)) {
+  const Format format = detect_format(*input_);
+  if (format == Format::Npy) {
+    values_.numbers = read_npy_vector(*input_);
+    choose_node_columns(*input_, {}, {&values_, 1}, nodes, query);
+    return;
+  }
+  if (format == Format::Gml || format == Format::Graphml) {
+    read_attributes((format == Format::Gml ? parse_gml : parse_graphml)(*input_), nodes, query);
     return;
   }
   Preview preview(*input_);
@@ -146,86 +78,133 @@ NodeValues::NodeValues(std::unique_ptr<const Input> input, const NodeNames& node
     if (dialect_.separator != ' ' && preview.width < 2) preview.width = row.size();
   }
   if (preview.rows.empty()) input_->fail({}, "the file holds no values");
-  if (is_one_row_of_values(preview, nodes.size, complete)) {
-    values_ = preview.rows[0].fields;
+  if (is_one_row_of_values(preview, nodes.size, query.kind == NodeQuery::Kind::AllLabels)) {
+    values_.texts = preview.rows[0].fields;
   } else if (preview.width < 2) {
-    read_column(preview, nodes.size);
+    read_column(preview, nodes.size, query);
   } else {
-    read_pairs(preview, nodes, complete);
+    read_table(preview, nodes, query);
   }
 }
 
-void NodeValues::read_gml(const NodeNames& nodes) {
-  std::vector<GmlValue> list = read_gml_values(*input_);
-  const bool named = std::any_of(list.begin(), list.end(),
-                                 [](const GmlValue& node) { return !is_integer(node.name); });
-  const bool by_id = named && all_integers(nodes.names);
-  for (GmlValue& node : list) {
-    keys_.push_back(by_id ? std::string(node.id) : std::move(node.name));
-    values_.push_back(node.value);
+NodeValues::NodeValues(std::string name, std::vector<Column> table, const NodeNames& nodes,
+                       const NodeQuery& query)
+    : input_(std::make_unique<Input>(std::move(name), "")), dialect_{.decimal_mark = '.'} {
+  const NodeColumns chosen = choose_node_columns(*input_, {}, table, nodes, query);
+  take_roles(table, chosen);
+  for (std::size_t row = 0; chosen.node && row < table[*chosen.node].size(); ++row) {
+    keys_.push_back(table[*chosen.node].text(row));
   }
-  if (std::all_of(values_.begin(), values_.end(),
-                  [](std::string_view value) { return value.empty(); })) {
-    input_->fail({}, "no node of this GML file has a 'value'");
-  }
+  values_ = std::move(table[chosen.value]);
+  if (table.size() == 2) roles_.clear();
 }
 
-void NodeValues::read_column(const Preview& preview, std::size_t n) {
+void NodeValues::take_roles(std::span<const Column> columns, const NodeColumns& chosen) {
+  by_name_ = chosen.node.has_value();
+  roles_ =
+      fmt::format("values from {}, {}", column_title(columns, chosen.value),
+                  by_name_ ? "nodes from " + column_title(columns, *chosen.node) : "by position");
+  if (columns.size() == 1) roles_.clear();
+  default_index_ = by_name_ && !columns.back().name.empty() && is_row_number(columns[*chosen.node]);
+}
+
+void NodeValues::read_attributes(AttributedGraph graph, const NodeNames& nodes,
+                                 const NodeQuery& query) {
+  std::vector<Column>& columns = graph.node_attributes;
+  columns.insert(columns.begin(), {.name = "id"});
+  const std::size_t value = choose_value_column(*input_, {}, columns, 0, query);
+  take_roles(columns, {0, value});
+  roles_ = "values from " + column_title(columns, value);
+  const NodeFinder find(nodes.names, nodes.size);
+  const bool by_id = count_found(find.all(graph.ids)) > count_found(find.all(graph.nodes));
+  keys_ = std::move(by_id ? graph.ids : graph.nodes);
+  values_ = std::move(columns[value]);
+  values_.texts.resize(keys_.size());
+}
+
+void NodeValues::read_column(const Preview& preview, std::size_t n, const NodeQuery& query) {
+  std::vector<std::string_view>& texts = values_.texts;
   std::string_view text = preview.text;
-  for (Row row; take_row(*input_, dialect_, text, row);) values_.push_back(rest_of(row, 0));
+  for (Row row; take_row(*input_, dialect_, text, row);) texts.push_back(rest_of(row, 0));
   const auto is_heading = [&](std::size_t k) {
-    return (values_.size() - k > n || value_column({.fields = {values_[k]}})) &&
-           !dialect_.number(values_[k]) &&
-           std::count(values_.begin(), values_.end(), values_[k]) == 1;
+    // pandas heads a column without a name by 0.
+    if (texts.size() == n + 1 && k == 0 && texts[0] == "0" && std::ranges::count(texts, "0") == 1)
+      return true;
+    return (texts.size() - k > n || value_column({.fields = {texts[k]}})) &&
+           !dialect_.number(texts[k]) && std::ranges::count(texts, texts[k]) == 1;
   };
   std::size_t headings = 0;
-  while (headings + 1 < std::min(values_.size(), Preview::most_rows) && is_heading(headings))
+  while (headings + 1 < std::min(texts.size(), Preview::most_rows) && is_heading(headings))
     ++headings;
-  values_.erase(values_.begin(), values_.begin() + headings);
+  if (headings > 0) values_.name = texts[headings - 1];
+  texts.erase(texts.begin(), texts.begin() + headings);
+  choose_node_columns(*input_, {}, {&values_, 1}, {}, query);  // refuses another --label-column
 }
 
-void NodeValues::read_pairs(const Preview& preview, const NodeNames& nodes, bool complete) {
+void NodeValues::read_table(const Preview& preview, const NodeNames& nodes,
+                            const NodeQuery& query) {
+  const std::vector<Row>& rows = preview.rows;
   const NodeFinder find(nodes.names, nodes.size);
   const auto has_node = [&](const Row& row) {
     return parse_number(row[0]) || find(field_text(row[0])) != no_variable;
   };
-  if (dialect_.separator == ' ' && !node_column(preview.rows[0]) &&
-      std::none_of(preview.rows.begin(), preview.rows.end(), has_node)) {
-    read_column(preview, nodes.size);  // labels of several words
+  const auto named = std::ranges::find_if(rows, [&](const Row& row) {
+    return row.size() > 1 && !query.column.empty() && !parse_number(query.column) &&
+           std::ranges::count(row.fields, lowercase(query.column), lowercase) > 0;
+  });
+  if (dialect_.separator == ' ' && named == rows.end() && !node_column(rows[0]) &&
+      std::ranges::none_of(rows, has_node)) {
+    read_column(preview, nodes.size, query);  // labels of several words
     return;
   }
-
-  const std::size_t first = count_headings(preview, find, complete);
-  const bool has_header = first > 0 && preview.rows[first - 1].size() == preview.width;
-  const Row header = has_header ? preview.rows[first - 1] : Row();
-  const auto [key, value] = pick_value_columns(header, preview.rows[first], find);
+  const std::size_t first =
+      named + 1 < rows.end()
+          ? named + 1 - rows.begin()
+          : count_headings(preview, find, query.kind == NodeQuery::Kind::AllLabels);
+  Row header = first > 0 && rows[first - 1].size() + 1 >= preview.width ? rows[first - 1] : Row();
+  // R's write.table gives the column of row names no name.
+  if (header.size() + 1 == preview.width && (header.line.starts_with('"') || named != rows.end())) {
+    header.fields.insert(header.fields.begin(), "");
+  }
+  if (header.size() < 2 || (dialect_.separator == ' ' && header.size() > preview.width))
+    header = {};
+  const auto body = std::span(rows).subspan(first);
+  // Between blanks, words that follow a node are one label.
+  const bool has_phrases = dialect_.separator == ' ' && header.size() <= 2 &&
+                           query.column.empty() && !preview.is_numeric(1);
+  const std::size_t width = has_phrases ? 2 : std::max(preview.width, header.size());
+  const std::vector<Column> columns = columns_of(header, body, width);
+  const NodeColumns chosen = choose_node_columns(*input_, rows[0].line, columns, nodes, query);
+  take_roles(columns, chosen);
 
   std::string_view text = preview.from(first);
   for (Row row; take_row(*input_, dialect_, text, row);) {
-    if (row[key].empty()) input_->fail(row.line, "the row {} names no node", excerpt(row.line));
-    if (dialect_.separator == ',' && row.size() > std::max(preview.width, header.size())) {
-      input_->fail(row.line, "the row has {} fields where {} were expected", row.size(),
-                   preview.width);
+    if (chosen.node && row[*chosen.node].empty()) {
+      input_->fail(row.line, "the row {} names no node", excerpt(row.line));
     }
-    const bool has_words =
-        dialect_.separator == ' ' && value + 1 >= header.size() && !dialect_.number(row[value]);
-    keys_.push_back(field_text(row[key]));
-    values_.push_back(has_words && !dialect_.number(row[value + 1]) ? rest_of(row, value)
-                                                                    : row[value]);
+    if (dialect_.separator == ',' && row.size() > width) {
+      input_->fail(row.line, "the row has {} fields where {} were expected", row.size(), width);
+    }
+    if (chosen.node) keys_.push_back(field_text(row[*chosen.node]));
+    const bool is_phrase = dialect_.separator == ' ' && chosen.value + 1 == width &&
+                           !dialect_.number(row[chosen.value]);
+    values_.texts.push_back(is_phrase ? rest_of(row, chosen.value) : row[chosen.value]);
   }
 }
 
 std::optional<std::size_t> NodeValues::length() const {
-  return keys_.empty() ? std::optional(values_.size()) : std::nullopt;
+  return by_name_ ? std::nullopt : std::optional(values_.size());
 }
 
 std::vector<Variable> NodeValues::locate(const NodeNames& nodes) const {
-  const bool by_id = !nodes.ids.empty() && all_integers(keys_) && !all_integers(nodes.names);
-  return NodeFinder(by_id ? nodes.ids : nodes.names, nodes.size).all(keys_);
+  std::vector<Variable> found = NodeFinder(nodes.names, nodes.size).all(keys_);
+  if (nodes.ids.empty() || count_found(found) == found.size()) return found;
+  std::vector<Variable> by_id = NodeFinder(nodes.ids, nodes.size).all(keys_);
+  return count_found(by_id) > count_found(found) ? by_id : found;
 }
 
 std::vector<std::string> NodeValues::strangers(const NodeNames& nodes) const {
-  if (keys_.empty()) return {};
+  if (!by_name_) return {};
   const std::vector<Variable> found = locate(nodes);
   NameIndex names;
   for (std::size_t k = 0; k < keys_.size(); ++k) {
@@ -236,30 +215,41 @@ std::vector<std::string> NodeValues::strangers(const NodeNames& nodes) const {
   return names.names();
 }
 
-std::vector<std::string_view> NodeValues::by_node(const NodeNames& nodes) const {
-  if (keys_.empty()) {
-    if (values_.size() == nodes.size) return values_;
-    input_->fail(values_[std::min(nodes.size, values_.size() - 1)],
-                 "the file has {}, but the data have {}", counted(values_.size(), "value"),
-                 counted(nodes.size, "node"));
+std::vector<Variable> NodeValues::rows(const NodeNames& nodes) const {
+  std::vector<Variable> rows(nodes.size, no_variable);
+  if (!by_name_) {
+    if (values_.size() != nodes.size) {
+      input_->fail(values_.place(std::min(nodes.size, values_.size() - 1)),
+                   "found {}, but the data have {}", counted(values_.size(), "value"),
+                   counted(nodes.size, "node"));
+    }
+    std::iota(rows.begin(), rows.end(), 0);
+    return rows;
   }
   const std::vector<Variable> found = locate(nodes);
-  std::vector<std::string_view> values(nodes.size);
-  for (std::size_t k = 0; k < keys_.size(); ++k) {
-    if (found[k] == no_variable)
-      input_->fail(values_[k], "the data have no node {}", excerpt(keys_[k]));
-    if (values[found[k]].data() != nullptr) {
-      input_->fail(values_[k], "node {} is listed twice", excerpt(keys_[k]));
+  for (Variable k = 0; k < keys_.size(); ++k) {
+    if (found[k] == no_variable) {
+      input_->fail(values_.place(k), "the data have no node {}", excerpt(keys_[k]));
     }
-    values[found[k]] = values_[k];
+    if (rows[found[k]] != no_variable) {
+      input_->fail(values_.place(k), "node {} is listed twice", excerpt(keys_[k]));
+    }
+    rows[found[k]] = k;
   }
-  return values;
+  return rows;
 }
 
 std::vector<double> NodeValues::numbers(const NodeNames& nodes) const {
   std::vector<double> numbers;
-  for (const std::string_view value : by_node(nodes)) {
-    numbers.push_back(value.data() == nullptr ? 0 : dialect_.finite(*input_, value, "the value"));
+  for (const Variable row : rows(nodes)) {
+    if (row < values_.numbers.size()) {
+      numbers.push_back(values_.numbers[row]);
+      if (std::isfinite(numbers.back())) continue;
+      input_->fail({}, "the value of node {} must be a finite number, not {}",
+                   excerpt(by_name_ ? keys_[row] : std::to_string(row)), numbers.back());
+    }
+    const std::string_view text = values_.place(row);
+    numbers.push_back(text.data() == nullptr ? 0 : dialect_.finite(*input_, text, "the value"));
   }
   return numbers;
 }

@@ -1,5 +1,7 @@
 #include "planted/io/npy.hpp"
 
+#include "planted/io/named_array.hpp"
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -124,7 +126,7 @@ class Array {
 
 bool is_npy(const Input& input) { return input.bytes().starts_with(magic); }
 
-Network read_npy_matrix(const Input& input, Storage storage) {
+Network read_npy_matrix(const Input& input, const ReadOptions& options) {
   const Array array(input);
   if (array.shape().size() != 2 || array.shape()[0] != array.shape()[1]) {
     input.fail({}, "a matrix must be square, but the shape is {}", excerpt(array.shape_text()));
@@ -136,16 +138,17 @@ Network read_npy_matrix(const Input& input, Storage storage) {
   const auto read_across = [&](std::size_t row, std::size_t column, std::span<double> out) {
     for (double& value : out) array.read((column++ * n) + row, {&value, 1});
   };
-  Merged merged = merge_from(input, [&] {
-    try {
-      return merge_array(n, read, storage);
-    } catch (const InputError&) {
-      // Fortran order transposes the array, which changes only the place that an error names.
-      if (array.is_by_columns()) survey_array(n, read_across);
-      throw;
-    }
-  });
-  return {.matrix = merged.matrix, .nodes = numbered_names(n, 0), .notes = std::move(merged.notes)};
+  Network network;
+  try {
+    network = read_array(input, {n, read}, options);
+  } catch (const InputError&) {
+    // Fortran order transposes the array, which changes only the place that an error names.
+    if (array.is_by_columns()) read_array(input, {n, read_across}, options);
+    throw;
+  }
+  network.nodes = numbered_names(n, 0);
+  network.reading.form = "a NumPy array";
+  return network;
 }
 
 std::vector<double> read_npy_vector(const Input& input) {

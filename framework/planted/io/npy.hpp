@@ -10,7 +10,7 @@ namespace planted {
 bool is_npy(const Input& input);
 
 /// A square array of floats, integers or booleans, in either byte order and either layout.
-Network read_npy_matrix(const Input& input, Storage storage = Storage::Best);
+Network read_npy_matrix(const Input& input, const ReadOptions& options = {});
 
 /// An array with one row or one column.
 std::vector<double> read_npy_vector(const Input& input);

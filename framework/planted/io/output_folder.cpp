@@ -51,14 +51,16 @@ void OutputFolder::stage(const std::string& name, const std::function<void(const
   if (name != names_[0]) names_.push_back(name);
 }
 
+// Wherever a kill falls, the folder holds files of one run only, which its manifest lists.
 void OutputFolder::commit() {
   for (const std::string& name : earlier_) {
-    if (std::find(names_.begin(), names_.end(), name) != names_.end()) continue;
+    if (name == names_[0]) continue;
     std::error_code error;
     fs::remove(folder_ / name, error);
     if (error) throw InputError("cannot remove {}: {}", (folder_ / name).string(), error.message());
   }
-  for (StagedFile& file : staged_) file.commit();
+  for (auto file = staged_.rbegin(); file != staged_.rend(); ++file) file->commit();
+  remove_abandoned_drafts(folder_);
 }
 
 }  // namespace planted

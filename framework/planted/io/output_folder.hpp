@@ -24,7 +24,8 @@ class OutputFolder {
   /// What the manifest must list: itself and the files staged so far.
   [[nodiscard]] const std::vector<std::string>& files() const { return names_; }
 
-  /// Gives the staged files their names, and removes the rest of the earlier run.
+  /// Removes the earlier run's files, in the order of `names`. Then gives the staged ones their
+  /// names, from the last, which must be the manifest, to the first.
   void commit();
 
  private:

@@ -1,6 +1,7 @@
 #include "planted/io/repeats.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "planted/graph/dense_copy.hpp"
@@ -11,15 +12,59 @@ namespace planted {
 namespace {
 
 constexpr std::size_t smallest_dense = 100;
-constexpr double dense_share = 0.9;
 
-bool is_nearly_complete(std::size_t n, std::size_t pairs) {
-  return n >= smallest_dense && 2.0 * pairs >= dense_share * n * (n - 1);
+bool suits_dense(std::size_t n, std::size_t pairs) {
+  return n >= smallest_dense && is_nearly_complete(n, pairs);
+}
+
+/// A sparse matrix as `storage` wants it held.
+Matrix stored(const Matrix& sparse, Storage storage) {
+  if (storage == Storage::AsGiven || !suits_dense(sparse->size(), sparse->pairs())) return sparse;
+  const auto rounds = [](double value) { return static_cast<float>(value) != value; };
+  const bool keeps_double =
+      storage == Storage::Exact && (std::ranges::any_of(sparse->rows().values, rounds) ||
+                                    std::ranges::any_of(sparse->diagonal(), rounds));
+  return keeps_double ? sparse : dense_copy(sparse);
+}
+
+/// Reads zeros for the diagonal and for one triangle, where the array has only NaN.
+ReadRow with_blanks_as_zeros(std::size_t n, const ReadRow& read) {
+  using Place = std::pair<std::size_t, std::size_t>;
+  const std::array<Place, 3> corners = {{{n - 1, 0}, {0, 0}, {0, n - 1}}};  // below, on and above
+  std::array<bool, 3> blank{};
+  for (std::size_t side = 0; n > 1 && side < 3; ++side) {
+    blank[side] = std::isnan(entry_of(read, corners[side].first, corners[side].second));
+  }
+  // A triangle of a single entry is as likely a gap in the data.
+  if (n < 3 || (blank[0] && blank[2])) blank[0] = blank[2] = false;
+  if (blank == std::array<bool, 3>{}) return read;
+  return [=](std::size_t row, std::size_t column, std::span<double> out) {
+    read(row, column, out);
+    for (double& value : out) {
+      const int side = int{column >= row} + int{column > row};
+      ++column;
+      if (!blank[side]) continue;
+      if (!std::isnan(value)) refuse_entry_at(corners[side].first, corners[side].second, NAN);
+      value = 0;
+    }
+  };
+}
+
+ReadRow symmetric_part(ReadRow read) {
+  return [read = std::move(read)](std::size_t row, std::size_t column, std::span<double> out) {
+    read(row, column, out);
+    for (double& value : out) {
+      const double mirrored = entry_of(read, column, row);
+      if (!std::isfinite(mirrored)) refuse_entry_at(column, row, mirrored);
+      value = mean_of(value, mirrored);
+      ++column;
+    }
+  };
 }
 
 std::vector<std::string> notes_on(const MergedPairs& pairs) {
   const auto [repeats, both_ways, unequal, opposed, zeros] = pairs.counts;
-  const std::size_t loops = pairs.diagonal.size() - std::ranges::count(pairs.diagonal, 0.0);
+
   std::vector<std::string> lines;
   if (repeats > 0) lines.push_back("added up " + counted(repeats, "repeated row"));
   if (both_ways > 0) {
@@ -29,9 +74,6 @@ std::vector<std::string> notes_on(const MergedPairs& pairs) {
     lines.back() += fmt::format(" ({} unequal, {} opposite in sign)", unequal, opposed);
   }
   if (zeros > 0) lines.push_back("dropped " + counted(zeros, "pair") + " of weight zero");
-  if (loops > 0) {
-    lines.push_back("the posterior ignores " + counted(loops, "self-loop") + " on the diagonal");
-  }
   return lines;
 }
 
@@ -59,7 +101,7 @@ Merged merge_values(std::size_t n, std::span<const Number> values) {
 
 }  // namespace
 
-Merged merge_entries(std::size_t n, Buffer<Entry> entries, Storage storage,
+Merged merge_entries(std::size_t n, Buffer<Entry> entries, Merging merging,
                      const Monitor& monitor) {
   require_memory((bytes_per_entry * entries.size()) + (16.0 * n),
                  fmt::format("a matrix of {} rows and {} entries", n, entries.size()));
@@ -67,26 +109,29 @@ Merged merge_entries(std::size_t n, Buffer<Entry> entries, Storage storage,
     throw InputError("a matrix may have 1 to {} rows and up to {} entries, not {} and {}",
                      max_variables, SymmetricMatrix::max_pairs, n, entries.size());
   }
-  MergedPairs pairs(n, entries, BothWays::Average, monitor);
-  entries = Buffer<Entry>();  // makes room for the rows
-  Merged merged{.notes = notes_on(pairs)};
-  merged.matrix = SymmetricMatrix::sparse(pairs.upper.mirrored(), std::move(pairs.diagonal));
-  if (storage == Storage::Best && is_nearly_complete(n, merged.matrix->pairs())) {
-    merged.matrix = dense_copy(merged.matrix);
+  if (merging.quadratic_form) {
+    for (Entry& entry : entries) entry.value /= entry.row == entry.column ? 1 : 2;
   }
-  return merged;
+  MergedPairs pairs(n, entries, merging.quadratic_form ? BothWays::Add : BothWays::Average,
+                    monitor);
+  entries = Buffer<Entry>();  // makes room for the rows
+  return {stored(SymmetricMatrix::sparse(pairs.upper.mirrored(), std::move(pairs.diagonal)),
+                 merging.storage),
+          notes_on(pairs), pairs.counts};
 }
 
 Merged merge_entries(std::size_t n, std::span<const Entry> entries) {
   return merge_entries(n, Buffer<Entry>(entries.begin(), entries.end()));
 }
 
-Merged merge_array(std::size_t n, const ReadRow& read, Storage storage) {
+Merged merge_array(std::size_t n, const ReadRow& given, Merging merging) {
+  ReadRow read = with_blanks_as_zeros(n, given);
+  if (merging.quadratic_form) read = symmetric_part(std::move(read));
   const Survey survey = survey_array(n, read);
   const std::size_t pairs = std::max(survey.upper, survey.lower);
   Merged merged;
-  if (storage == Storage::AsGiven ||
-      (is_nearly_complete(n, pairs) && suits_float(survey.largest))) {
+  if (merging.storage == Storage::AsGiven ||
+      (merging.storage == Storage::Best && suits_dense(n, pairs) && suits_float(survey.largest))) {
     merged.matrix = SymmetricMatrix::dense(n, [&](Variable i, std::span<float> out) {
       const std::vector<double> row = merged_row(n, read, survey, i);
       std::copy(row.begin(), row.end(), out.begin());
@@ -101,7 +146,7 @@ Merged merge_array(std::size_t n, const ReadRow& read, Storage storage) {
         if (row[j - i] != 0) entries.push_back({i, j, row[j - i]});
       }
     }
-    merged.matrix = SymmetricMatrix::sparse(n, entries);
+    merged.matrix = stored(SymmetricMatrix::sparse(n, entries), merging.storage);
   }
   if (!survey.mirrored) {
     const bool triangular = survey.upper == 0 || survey.lower == 0;

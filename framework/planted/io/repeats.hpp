@@ -10,6 +10,7 @@
 
 #include "planted/core/monitor.hpp"
 #include "planted/graph/matrix.hpp"
+#include "planted/graph/merge_counts.hpp"
 #include "planted/io/array_survey.hpp"
 
 namespace planted {
@@ -21,22 +22,35 @@ inline constexpr double bytes_per_entry = 64;
 
 enum class Storage : std::uint8_t {
   Best,    ///< dense if the matrix is large and nearly complete, whichever way it was given
+  Exact,   ///< the same, unless float32 would round an entry
   AsGiven  ///< sparse for entries and dense for an array, as a saved instance needs
+};
+
+/// Whether at least nine tenths of the pairs of n nodes are there.
+inline bool is_nearly_complete(std::size_t n, std::size_t pairs) {
+  return 2.0 * pairs >= 0.9 * n * (n - 1);
+}
+
+struct Merging {
+  Storage storage = Storage::Best;
+  /// The data are any Q, and the result is (Q + Qᵀ)/2, which has the same xᵀQx.
+  bool quadratic_form = false;
 };
 
 struct Merged {
   Matrix matrix;
   std::vector<std::string> notes;  ///< what was merged or dropped
+  MergeCounts counts;
 };
 
 /// Throws InputError for an index of n or more, or a value that is not finite.
-Merged merge_entries(std::size_t n, Buffer<Entry> entries, Storage storage = Storage::Best,
+Merged merge_entries(std::size_t n, Buffer<Entry> entries, Merging merging = {},
                      const Monitor& monitor = {});
 Merged merge_entries(std::size_t n, std::span<const Entry> entries);
 
-/// An n × n array. Throws InputError unless it is finite and either triangular or, up to rounding,
-/// symmetric.
-Merged merge_array(std::size_t n, const ReadRow& read, Storage storage = Storage::Best);
+/// An n × n array. Throws EntryError unless it is finite and either triangular or, up to rounding,
+/// symmetric. NaN may stand for zero on the whole diagonal, and in the whole of one triangle.
+Merged merge_array(std::size_t n, const ReadRow& given, Merging merging = {});
 
 /// The same for n² values, row by row.
 Merged merge_array(std::size_t n, std::span<const double> values);

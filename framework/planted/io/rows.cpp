@@ -69,13 +69,20 @@ class FieldScanner {
     return stands_alone || (column >= 2 && !is_formula_error(text_.substr(at_)));
   }
 
+  /// Where names may hold blanks, they may hold a comment's mark too, but numbers cannot.
+  [[nodiscard]] bool comment_ends_field(std::size_t begin, std::size_t column) const {
+    if (!starts_comment(column)) return false;
+    const std::string_view field = trim(text_.substr(begin, at_ - begin));
+    return with_decimal_comma(field) || field == "+" || field == "-";
+  }
+
   std::string_view next_field(std::size_t column) {
     const std::size_t begin = at_;
     if (text_[at_] == '"') {
       const std::size_t close = closing_quote();
       at_ = close + 1;
       skip_padding();
-      if (ends_field(close + 1) || ends_field(at_)) {
+      if (ends_field(close + 1) || ends_field(at_) || starts_comment(column)) {
         return trim(text_.substr(begin + 1, close - begin - 1));
       }
       at_ = begin;
@@ -84,7 +91,7 @@ class FieldScanner {
     }
     while (true) {
       at_ = std::find_if(text_.begin() + at_, text_.end(), is_punctuation) - text_.begin();
-      if (ends_field(at_) || starts_comment(column)) break;
+      if (ends_field(at_) || comment_ends_field(begin, column)) break;
       ++at_;
     }
     return trim(text_.substr(begin, at_ - begin));
@@ -208,7 +215,7 @@ Preview::Preview(const Input& input) : text(input.text()) {
 bool Preview::is_numeric(std::size_t column) const {
   int balance = 0;
   for (const Row& row : rows) {
-    if (row.size() != width) continue;
+    if (row.size() != width || is_missing(row[column]) || row[column] == "-") continue;
     balance += with_decimal_comma(row[column]) ? 1 : -1;
   }
   return column < width && balance >= 0;

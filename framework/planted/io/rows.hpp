@@ -60,7 +60,7 @@ struct Preview {
 
   explicit Preview(const Input& input);
 
-  /// Whether at least half of the rows of the usual width have a number in this column.
+  /// Whether numbers are at least half of what the rows of the usual width have in this column.
   [[nodiscard]] bool is_numeric(std::size_t column) const;
 
   /// Whether the rows from `first` on start with 0, 1, 2, … or 1, 2, 3, …, as an index column does.

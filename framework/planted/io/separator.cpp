@@ -36,7 +36,11 @@ std::string skeleton(std::string_view line) {
   bool quoted = false;
   for (const char letter : line.substr(0, sampled_bytes)) {
     if (letter == '"') quoted = !quoted;
-    if (!quoted && letter == '#' && kept.ends_with(' ')) break;
+    // A single word is no row yet, so the mark is then part of a name.
+    if (!quoted && letter == '#' && kept.ends_with(' ') &&
+        trim(kept).find_first_of(" \t,;") != std::string_view::npos) {
+      break;
+    }
     if (!quoted) kept += letter;
     if (kept.size() > 3 && (kept.ends_with("{'") || kept.ends_with("{}"))) break;
   }

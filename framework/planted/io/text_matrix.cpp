@@ -1,9 +1,12 @@
 #include "planted/io/text_matrix.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <set>
 
 #include "planted/io/edge_layout.hpp"
+#include "planted/io/named_array.hpp"
 #include "planted/io/pieces.hpp"
 #include "planted/io/plain_line.hpp"
 
@@ -26,11 +29,20 @@ std::size_t count_numbers(const Preview& preview, std::span<const std::string_vi
   });
 }
 
+/// How people leave out the diagonal or a triangle.
+bool is_blank_entry(std::string_view field) { return is_missing(field) || field == "-"; }
+
+std::size_t count_entries(const Preview& preview, std::span<const std::string_view> fields) {
+  return std::ranges::count_if(fields, [&](std::string_view field) {
+    return is_blank_entry(field) || preview.dialect.number(field);
+  });
+}
+
 /// A symmetric matrix's first column repeats its first row, just as names would. So one damaged
 /// entry must not turn that row into a header.
 bool could_be_names(const Preview& preview, const Row& header, std::size_t n) {
   const auto names = std::span(header.fields).last(n);
-  if (2 * count_numbers(preview, names) < n) return true;
+  if (2 * count_entries(preview, names) < n) return true;
   const auto is_id = [](std::string_view name) { return is_integer(name) && name[0] != '-'; };
   if (!std::all_of(names.begin(), names.end(), is_id)) return false;
   if (header.size() == n) return n >= 3;
@@ -43,22 +55,22 @@ bool could_be_names(const Preview& preview, const Row& header, std::size_t n) {
 std::optional<Grid> labelled_grid(const Preview& preview, std::size_t index) {
   const Row& header = preview.rows[index];
   const auto body = std::span(preview.rows).subspan(index + 1);
-  if (body.empty() || body[0].size() < 2) return std::nullopt;
-  const std::size_t n = body[0].size() - 1;
-  if ((header.size() != n && header.size() != n + 1) || !could_be_names(preview, header, n)) {
-    return std::nullopt;
-  }
+  std::size_t widest = 0;
+  for (const Row& row : body) widest = std::max(widest, row.size());
+  if (widest < 2 || widest > header.size() + 1) return std::nullopt;
+  // R leaves out the corner. Rows may be shorter than the header, where their ends are blank.
+  const std::size_t n = header.size() - (widest > header.size() ? 0 : 1);
+  if (!could_be_names(preview, header, n)) return std::nullopt;
   if (body.size() > n + 1 || (n < 3 && body.size() != n)) return std::nullopt;
 
   const auto names = std::span(header.fields).last(n);
   const auto is_matrix_row = [&](const Row& row) {
     return std::count(names.begin(), names.end(), row[0]) == 1 &&
-           2 * count_numbers(preview, std::span(row.fields).subspan(1)) > n;
+           (row.size() == 1 ||
+            2 * count_entries(preview, std::span(row.fields).subspan(1)) >= row.size());
   };
   const auto rows = body.first(std::min(body.size(), n));
-  if (!std::all_of(rows.begin(), rows.end(), is_matrix_row) || !preview.is_numeric(1)) {
-    return std::nullopt;
-  }
+  if (!std::ranges::all_of(rows, is_matrix_row)) return std::nullopt;
   return Grid{index + 1, 1, n, names};
 }
 
@@ -67,9 +79,11 @@ bool is_valid_matrix(const Preview& preview, const Grid& grid) {
   if (preview.rows.size() - grid.first_row != grid.n) return false;
   std::vector<double> values;
   for (const Row& row : std::span(preview.rows).subspan(grid.first_row)) {
-    if (row.size() != grid.first_column + grid.n) return false;
+    if (row.size() > grid.first_column + grid.n) return false;
     for (std::size_t j = 0; j < grid.n; ++j) {
-      values.push_back(preview.dialect.number(row[grid.first_column + j]).value_or(infinity));
+      const std::string_view field = row[grid.first_column + j];
+      values.push_back(is_blank_entry(field) ? NAN
+                                             : preview.dialect.number(field).value_or(infinity));
     }
   }
   try {
@@ -97,20 +111,28 @@ bool is_row_of_entries(const Preview& preview, const Row& row) {
   const bool is_size = row.size() <= 2 && row.size() < preview.width &&
                        row[0] == std::to_string(preview.width) && row.fields.back() == row[0];
   const std::size_t numbers = count_numbers(preview, row.fields);
-  return !is_size && (2 * numbers > row.size() || (numbers > 0 && row.size() == preview.width));
+  const bool full = row.size() == preview.width;
+  return !is_size && (2 * numbers > row.size() || (numbers > 0 && full) ||
+                      (row.size() > 2 &&
+                       count_entries(preview, std::span(row.fields).subspan(1)) + 1 == row.size()));
 }
 
-Grid find_grid(const Preview& preview) {
+Grid find_grid(const Preview& preview, std::optional<bool> header) {
   const std::vector<Row>& rows = preview.rows;
   std::size_t first = 0;
   for (; first < rows.size(); ++first) {
-    if (const auto grid = labelled_grid(preview, first)) return *grid;
-    if (is_row_of_entries(preview, rows[first])) break;
+    if (const auto grid = header == false ? std::nullopt : labelled_grid(preview, first))
+      return *grid;
+    if (is_row_of_entries(preview, rows[first]) ||
+        (header == false && rows[first].size() == preview.width))
+      break;
   }
   if (first == rows.size()) return {first};
-
   const std::size_t width = rows[first].size();
-  if (is_numbered_header(preview, first)) ++first;
+  const bool has_header = first > 0 && rows[first - 1].size() == width;
+  if (first + 1 < rows.size() &&
+      (header ? *header && !has_header : is_numbered_header(preview, first)))
+    ++first;
   const Grid with_row_names{first, 1, width - 1};
   if (width > 1 && !preview.is_numeric(0)) return with_row_names;
   if (width > 3 && preview.has_index_from(first) && is_valid_matrix(preview, with_row_names)) {
@@ -124,7 +146,7 @@ Grid find_grid(const Preview& preview) {
 /// What the first two columns would be as nodes.
 struct IdColumns {
   std::set<std::int64_t> ids;
-  std::size_t misfits = 0;  ///< fields that are fractions or negative
+  std::size_t misfits = 0;  ///< fields that are fractions, negative or blank
   std::size_t loops = 0;
 
   IdColumns(const Preview& preview, const Grid& grid) {
@@ -133,7 +155,7 @@ struct IdColumns {
       for (const std::string_view field : {row[0], row[1]}) {
         const auto id = parse_whole(field);
         if (id && *id >= 0) ids.insert(*id);
-        misfits += id ? *id < 0 : preview.dialect.number(field).has_value();
+        misfits += id ? *id < 0 : is_blank_entry(field) || preview.dialect.number(field);
       }
     }
   }
@@ -149,25 +171,10 @@ TableKind kind_of_square(const Preview& preview, const Grid& grid) {
   return columns.loops == 0 && columns.ids.size() > 2 ? TableKind::Either : TableKind::Array;
 }
 
-/// The names of the nodes in the order of the rows.
-std::vector<std::string> grid_names(const Input& input, const Grid& grid,
-                                    std::span<const std::string_view> row_names) {
-  if (grid.column_names.empty() && grid.first_column == 0) return numbered_names(grid.n, 0);
-  NameIndex names;
-  for (std::size_t i = 0; i < grid.n; ++i) {
-    const std::string_view name = grid.column_names.empty() ? row_names[i] : grid.column_names[i];
-    if (grid.first_column == 1 && row_names[i] != name) {
-      input.fail(row_names[i], "row {} is named {}, but column {} is {}", i + 1,
-                 excerpt(row_names[i]), i + 1, excerpt(name));
-    }
-    if (names.add(field_text(name)) != i) input.fail(name, "two nodes are named {}", excerpt(name));
-  }
-  return names.names();
-}
-
 /// Rows of a matrix, as they stand in the file.
 struct GridRows {
   std::vector<std::string_view> first_fields;
+  std::vector<std::size_t> lengths;  ///< a row that ends early has blanks from there on
   Buffer<double> values;
 };
 
@@ -186,21 +193,24 @@ bool take_plain_entries(const Dialect& dialect, const Grid& grid, std::string_vi
 
 void take_entries(const Input& input, const Dialect& dialect, const Grid& grid,
                   std::string_view& text, GridRows& rows) {
-  std::vector<double> values(grid.n);
+  const bool is_short = text.substr(0, grid.n).find('\n') != std::string_view::npos;
+  std::vector<double> values(is_short ? 0 : grid.n);
   std::string_view first_field;
-  if (!take_plain_entries(dialect, grid, text, first_field, values)) {
+  if (is_short || !take_plain_entries(dialect, grid, text, first_field, values)) {
     Row row;
     if (!take_row(input, dialect, text, row)) return;
-    if (row.size() != grid.first_column + grid.n) {
-      input.fail(row.line, "the row has {} where the first has {}", counted(row.size(), "field"),
+    if (row.size() > grid.first_column + grid.n) {
+      input.fail(row.line, "the row has {} where {} were expected", counted(row.size(), "field"),
                  grid.first_column + grid.n);
     }
     first_field = row[0];
-    for (std::size_t j = 0; j < grid.n; ++j) {
-      values[j] = dialect.finite(input, row[grid.first_column + j], "an entry");
+    values.clear();
+    for (const std::string_view field : std::span(row.fields).subspan(grid.first_column)) {
+      values.push_back(is_blank_entry(field) ? NAN : dialect.finite(input, field, "an entry"));
     }
   }
   rows.first_fields.push_back(first_field);
+  rows.lengths.push_back(values.size());
   rows.values.insert(rows.values.end(), values.begin(), values.end());
 }
 
@@ -220,29 +230,32 @@ GridRows read_grid(const Input& input, const Preview& preview, const Grid& grid)
     all.first_fields.insert(all.first_fields.end(), rows.first_fields.begin(),
                             rows.first_fields.end());
     all.values.insert(all.values.end(), rows.values.begin(), rows.values.end());
+    all.lengths.insert(all.lengths.end(), rows.lengths.begin(), rows.lengths.end());
     rows.first_fields.clear();
+    rows.lengths.clear();
     rows.values.clear();
     return true;
   });
   if (const std::size_t count = all.first_fields.size(); count != n) {
-    input.fail(all.first_fields[std::min(n, count - 1)],
-               "a matrix must be square, but this has {} and {}; for an edge list, give the format "
-               "as edges",
-               counted(count, "row"), counted(n, "column"));
+    input.fail(
+        all.first_fields[std::min(n, count - 1)],
+        "a matrix must be square, but this has {} and {}; for an edge list, give --format edges",
+        counted(count, "row"), counted(n, "column"));
   }
   return all;
 }
 
 }  // namespace
 
-TableKind find_table_kind(const Preview& preview) {
-  const Grid grid = find_grid(preview);
+TableKind find_table_kind(const Preview& preview, const ReadOptions& options) {
+  if (options.implies_edges()) return TableKind::Edges;
+  const Grid grid = find_grid(preview, options.header);
   const std::size_t rows = preview.rows.size() - grid.first_row;
   if (grid.first_column == 1 && !grid.column_names.empty()) return TableKind::Array;
   if (rows == 0) return TableKind::Edges;
   if (grid.n >= Preview::most_rows || (grid.n > 3 && is_valid_matrix(preview, grid)))
     return TableKind::Array;
-  if (find_edge_header(preview)) return TableKind::Edges;
+  if (options.header != false && find_edge_header(preview)) return TableKind::Edges;
   if (grid.first_column == 1) {
     const bool named_rows =
         grid.n >= 3 && preview.is_numeric(1) && (rows == grid.n || grid.n > widest_edge_list);
@@ -261,21 +274,29 @@ TableKind find_table_kind(const Preview& preview) {
   return grid.n > 3 && no_ids ? TableKind::Array : TableKind::Edges;
 }
 
-Network read_text_matrix(const Input& input, const Preview& preview) {
-  const Grid grid = find_grid(preview);
-  const std::size_t n = grid.n;
-  if (n == 0) input.fail(preview.from(0), "found no rows of numbers");
+Network read_text_matrix(const Input& input, const Preview& preview, const ReadOptions& options) {
+  const Grid grid = find_grid(preview, options.header);
+  if (grid.n == 0) input.fail(preview.from(0), "found no rows of numbers");
   const GridRows rows = read_grid(input, preview, grid);
-  std::vector<std::string> nodes = grid_names(input, grid, rows.first_fields);
-  const std::vector<Variable> position = order_nodes(nodes);
-  std::vector<Variable> row_of(n);
-  for (Variable i = 0; i < n; ++i) row_of[position[i]] = i;
-  Merged merged = merge_from(input, [&] {
-    return merge_array(n, [&](std::size_t i, std::size_t j, std::span<double> out) {
-      for (double& value : out) value = rows.values[(row_of[i] * n) + row_of[j++]];
-    });
-  });
-  return {.matrix = merged.matrix, .nodes = std::move(nodes), .notes = std::move(merged.notes)};
+  std::vector<std::size_t> starts(grid.n);
+  std::exclusive_scan(rows.lengths.begin(), rows.lengths.end(), starts.begin(), std::size_t{0});
+  const auto read = [&](std::size_t i, std::size_t j, std::span<double> out) {
+    for (double& value : out) {
+      value = j < rows.lengths[i] ? rows.values[starts[i] + j] : NAN;
+      ++j;
+    }
+  };
+  NamedArray array{.n = grid.n, .read = read, .row_places = rows.first_fields};
+  std::ranges::transform(grid.column_names, std::back_inserter(array.column_names), field_text);
+  if (grid.first_column == 1) {
+    std::ranges::transform(rows.first_fields, std::back_inserter(array.row_names), field_text);
+  }
+  Network network = read_array(input, std::move(array), options);
+  if (network.nodes.empty()) {
+    network.nodes = numbered_names(grid.n, 0);
+    network.reading.form += " without a header";
+  }
+  return network;
 }
 
 }  // namespace planted

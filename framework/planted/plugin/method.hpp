@@ -34,6 +34,13 @@ enum class Capability : std::uint8_t {
   Tempering
 };
 
+/// For Method::ignores: every setting that concerns only chains, and some others.
+inline std::vector<std::string> chain_settings(std::vector<std::string> others = {}) {
+  others.insert(others.end(),
+                {"chains", "sweeps", "burn-in", "steps", "burn-in-steps", "max-updates"});
+  return others;
+}
+
 /// A sampler or estimator.
 struct Method {
   enum class Kind : std::uint8_t {
@@ -58,6 +65,10 @@ struct Method {
   Capability capability = Capability::None;
   /// Optional, for a method that must plan before it knows whether it can run.
   std::function<Assessment(const Problem&, const Run&)> assess;
+
+  /// The run settings that do nothing for it, such as "burn-in" or "init". Users may not give them.
+  std::vector<std::string> ignores;
+  bool reads_graph = true;  ///< false if it works on Problem::observed alone
 };
 
 }  // namespace planted

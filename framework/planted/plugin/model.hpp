@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "planted/core/random.hpp"
+#include "planted/plugin/data_use.hpp"
 #include "planted/plugin/parameters.hpp"
 #include "planted/plugin/problem.hpp"
 #include "planted/plugin/theory_input.hpp"
@@ -59,6 +60,8 @@ struct Model {
   /// Optional, for a model whose data have a unit. It takes parameters for data in the model's own
   /// unit, and changes them to describe data of the size that these have. Learning tries both.
   std::function<void(Parameters&, const Observation&)> rescale;
+
+  DataUse uses = DataUse::Weights;
 };
 
 }  // namespace planted

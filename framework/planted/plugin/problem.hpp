@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "planted/graph/factor_graph.hpp"
@@ -39,6 +40,8 @@ struct Problem {
 
   /// Set if this is knowingly not the exact posterior of the model's generator.
   bool approximate = false;
+  /// Set if the graph may misstate the data. Only methods that read `observed` alone then run.
+  std::string graph_refusal;
 
   // A model leaves the rest to the framework.
   Origin origin = Origin::Plain;

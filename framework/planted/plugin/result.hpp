@@ -88,10 +88,10 @@ struct Eigenpairs {
 /// A finding that only one method has, for printing. It goes into the JSON under its name, or
 /// under `method_NAME` if that is a standard key.
 struct Detail {
+  using Edges = std::vector<std::pair<Variable, Variable>>;  ///< left out of a summary
+
   std::string name;
-  std::variant<std::int64_t, double, std::string, std::vector<double>,
-               std::vector<std::pair<Variable, Variable>>>
-      value;
+  std::variant<std::int64_t, double, std::string, std::vector<double>, Edges> value;
 };
 
 /// Why a run ended. Only the first vouches for the answer.

@@ -10,7 +10,7 @@
 
 namespace planted {
 
-inline constexpr int instance_format_version = 1;
+inline constexpr int instance_format_version = 2;
 
 /// Every name that such a folder may hold, instance.json first.
 const std::vector<std::string>& instance_file_names();

@@ -60,12 +60,14 @@ void put_fixed_point(Json& json, const FixedPointSummary& point) {
   if (point.polarization) json["polarization"] = *point.polarization;
 }
 
-void put_details(Json& json, std::span<const Detail> details) {
+/// With `edges`, only the lists of edges, and otherwise all but those.
+void put_details(Json& json, std::span<const Detail> details, bool edges) {
   // The standard keys that are added later, or that a reader takes as a sign if they are there.
   constexpr std::array reserved{"advice",       "command",  "eigenvector",
                                 "eigenvectors", "estimate", "interrupted",
                                 "marginals",    "nodes",    "revealed"};
   for (const auto& [name, value] : details) {
+    if (std::holds_alternative<Detail::Edges>(value) != edges) continue;
     const bool standard = json.contains(name) || std::ranges::count(reserved, name) > 0;
     json[standard ? "method_" + name : name] = held_by(value);
   }
@@ -171,7 +173,7 @@ Json summary_json(const Instance& instance, const Inference& inference) {
   json["seconds"] = result.seconds;
   json["kernel"] = result.kernel;
   json["notes"] = all_notes(instance, inference);
-  put_details(json, result.details);
+  put_details(json, result.details, false);
   return json;
 }
 
@@ -183,7 +185,9 @@ void write_with_arrays(const Json& summary, const Instance& instance, const Infe
                        const Append& append) {
   const Result& result = inference.result;
   const Problem& problem = inference.posed.problem;
-  std::string still_open = json_text(summary);
+  Json whole = summary;
+  put_details(whole, result.details, true);
+  std::string still_open = json_text(whole);
   still_open.pop_back();
   append(still_open);
   if (!instance.nodes.empty()) {

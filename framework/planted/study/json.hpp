@@ -17,13 +17,13 @@ Json or_null(const std::optional<Number>& value);
 
 Json to_json(const Parameters& parameters);
 
-/// Every key of a result but the per-variable arrays.
+/// Every key of a result but the arrays over variables and edges.
 Json summary_json(const Instance& instance, const Inference& inference);
 
 /// Strict JSON on one line: null for what is not finite, U+FFFD for bytes that are not UTF-8.
 std::string json_text(const Json& json);
 
-/// Writes `summary`, an object, with the per-variable arrays as its last keys.
+/// Writes `summary`, an object, with those arrays as its last keys.
 void write_with_arrays(const Json& summary, const Instance& instance, const Inference& inference,
                        const Append& append);
 

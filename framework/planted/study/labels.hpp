@@ -12,10 +12,12 @@
 namespace planted {
 
 struct StateSpace {
+  StateSpace() = default;
   explicit StateSpace(const Problem& problem);
 
   std::vector<std::string> labels;  ///< the model's own, one per state, as state_labels has them
   bool ordered = false;  ///< three or more states with values, which no names can stand for
+  std::vector<std::string> names;  ///< the user's for each state; empty if they are the model's own
 };
 
 /// Parameters that are still to be learned do not change the states, so none is learned for this.

@@ -6,7 +6,8 @@
 #include "planted/io/uai.hpp"
 #include "planted/study/instance_folder.hpp"
 #include "planted/study/instances.hpp"
-#include "planted/study/label_files.hpp"
+#include "planted/study/label_reader.hpp"
+#include "planted/study/observed.hpp"
 
 namespace planted {
 namespace {
@@ -16,72 +17,18 @@ namespace fs = std::filesystem;
 constexpr std::string_view evidence_needs_uai =
     "evidence needs a UAI file; for a model, reveal labels instead";
 
-NodeNames names_of(const Network& network) {
-  return {network.nodes.size(), network.nodes, network.ids};
-}
-
-/// Keeps the isolated nodes that `n=` counts.
-void apply_size(const Input& data, const Assignments& parameters, Network& network) {
-  for (const auto& [key, text] : parameters) {
-    const std::size_t listed = network.nodes.size();
-    const std::int64_t n = key == "n" ? parse_whole(text).value_or(0) : 0;
-    if (n <= 0) continue;  // the model's table refuses a bad value
-    if (n < std::ssize(network.nodes) ||
-        (network.lists_all_nodes && n > std::ssize(network.nodes))) {
-      data.fail({}, "the file has {}, but n={}", counted(listed, "node"), n);
-    }
-    if (n == std::ssize(network.nodes)) {
-      network.lists_all_nodes = true;
-      continue;
-    }
-    require_size(data, {}, n, network.matrix->pairs());
-    if (const auto misfit = fill_numbering(network, n)) {
-      data.fail({}, "n={} needs nodes that are numbered from 0 or 1, but one of the {} is {}", n,
-                listed, excerpt(*misfit));
-    }
-    network.notes.push_back(fmt::format("added {} to number the nodes from {} to {}",
-                                        counted(n - listed, "isolated node"), network.nodes.front(),
-                                        network.nodes.back()));
-  }
-}
-
-/// As opposed to typing errors or a row of totals. `known` of the file's rows name listed nodes.
-bool are_isolated_nodes(std::span<const std::string> strangers, std::size_t known,
-                        const Network& network) {
-  if (std::all_of(network.nodes.begin(), network.nodes.end(), is_integer)) {
-    return known > 0 && std::all_of(strangers.begin(), strangers.end(), is_integer);
-  }
-  const auto is_total = [](const std::string& name) { return lowercase(name) == "total"; };
-  return known >= network.nodes.size() &&
-         std::none_of(strangers.begin(), strangers.end(), is_total);
-}
-
-/// Keeps the isolated nodes that a file of values names, or counts in the gaps of the numbering.
-void apply_values(const NodeValues& file, Network& network) {
-  const std::size_t listed = network.nodes.size();
-  if (network.lists_all_nodes) return;
-  if (const auto length = file.length()) {
-    // One value too many is a mistake, not a node: the last id must end the numbering.
-    const std::size_t last = network.nodes[0] == "0" ? *length - 1 : *length;
-    if (*length > listed && network.nodes.back() == std::to_string(last))
-      fill_numbering(network, *length);
-  } else if (const auto strangers = file.strangers(names_of(network));
-             are_isolated_nodes(strangers, file.size() - strangers.size(), network)) {
-    add_isolated(network, strangers);
-  }
-  if (network.nodes.size() > listed) {
-    network.notes.push_back(fmt::format("added {} from {}",
-                                        counted(network.nodes.size() - listed, "isolated node"),
-                                        file.input().name()));
-  }
-}
-
 class Loader {
  public:
   Loader(const Registry& registry, const Source& source, Request& request)
       : registry_(registry), source_(source), request_(request) {}
 
   Loaded load() {
+    if (source_.data.empty() && (source_.table.header || source_.table.implies_edges())) {
+      throw InputError("--header, --columns and --values need --data");
+    }
+    if (!source_.label_column.empty() && label_files() == 0) {
+      throw InputError("--label-column needs a file for --truth, --reveal or --init");
+    }
     if (registry_.models().contains(source_.name) || !source_.data.empty() ||
         !looks_like_path(source_.name)) {
       const Model& model = registry_.model(source_.name);
@@ -96,6 +43,7 @@ class Loader {
       fs::is_directory(source_.name) ? read_folder() : read_model_file();
     }
     read_labels();
+    loaded_.inputs = std::move(inputs_);
     return std::move(loaded_);
   }
 
@@ -105,10 +53,10 @@ class Loader {
   }
 
   std::unique_ptr<const Input> open(const fs::path& path) {
-    if (path == "-" && std::count(loaded_.inputs.begin(), loaded_.inputs.end(), path) > 0) {
+    if (path == "-" && std::ranges::count(inputs_, path) > 0) {
       throw InputError("only one file can come from standard input");
     }
-    loaded_.inputs.push_back(path);
+    inputs_.push_back(path);
     return std::make_unique<Input>(path, request_.options.monitor);
   }
 
@@ -118,41 +66,35 @@ class Loader {
     loaded_.instance = generate(registry_, source_.name, source_.parameters, request_.options.seed);
   }
 
-  Network read_observation() {
-    const auto data = open(source_.data);
-    Network network = read_network(*data, source_.format);
-    apply_size(*data, source_.parameters, network);
-    return network;
+  [[nodiscard]] int label_files() const {
+    return int{!source_.truth.empty()} + int{!source_.reveal.empty()} + int{!source_.start.empty()};
+  }
+
+  OpenValues values_in(const fs::path& path) {
+    if (path.empty()) return {};
+    return [this, path](const NodeNames& nodes, NodeQuery::Kind kind) {
+      const std::string column = kind == NodeQuery::Kind::Numbers ? "" : source_.label_column;
+      return NodeValues(open(path), nodes, {kind, column, label_files() > 1});
+    };
   }
 
   void read_data(const Model& model) {
-    if (!source_.fields.empty() && !model.takes_fields) {
-      throw InputError("model {} takes no fields", model.name);
+    UserData data{.fields = values_in(source_.fields), .truth = values_in(source_.truth)};
+    {
+      const auto file = open(source_.data);
+      data.name = file->name();
+      data.network = read_network(*file, source_.format, {source_.table, model.uses});
     }
-    Network network = read_observation();
-    std::optional<NodeValues> fields;
-    if (!source_.fields.empty()) {
-      apply_values(fields.emplace(open(source_.fields), names_of(network), false), network);
-    }
-    if (!source_.truth.empty()) {
-      apply_values(truth_.emplace(open(source_.truth), names_of(network), true), network);
-    }
-    Observation observation{.matrix = network.matrix};
-    if (fields) observation.fields = fields->numbers(names_of(network));
-
-    Instance& instance = loaded_.instance;
-    instance = observe(registry_, model.name, source_.parameters, std::move(observation));
-    instance.source = source_.data.string();
-    instance.nodes = std::move(network.nodes);
-    instance.notes.insert(instance.notes.begin(), network.notes.begin(), network.notes.end());
-    ids_ = std::move(network.ids);
+    loaded_ = observe_data(registry_, model, source_.parameters, std::move(data));
+    loaded_.instance.source = source_.data.string();
   }
 
   void read_folder() {
+    if (source_.format != Format::Auto) throw InputError("--format does not apply to a folder");
     refuse(source_.evidence, evidence_needs_uai);
     loaded_.instance = load_instance(registry_, source_.name, request_.options.monitor);
     for (const std::string& name : instance_file_names())
-      loaded_.inputs.push_back(fs::path(source_.name) / name);
+      inputs_.push_back(fs::path(source_.name) / name);
   }
 
   void read_model_file() {
@@ -167,35 +109,44 @@ class Loader {
     if (!source_.evidence.empty()) {
       instance.evidence = read_uai_evidence(*open(source_.evidence), *instance.observation.graph);
     }
+    instance.notes.push_back("read as a UAI model, with evidence on " +
+                             counted(instance.evidence.size(), "variable"));
   }
 
   void read_labels() {
-    if (source_.truth.empty() && source_.reveal.empty() && source_.start.empty()) return;
+    const bool lacks_truth = !source_.truth.empty() && source_.data.empty();
+    if (!lacks_truth && source_.reveal.empty() && source_.start.empty()) return;
     Instance& instance = loaded_.instance;
-    if (!instance.truth.empty())
-      refuse(source_.truth, "this instance has its own truth; --truth is for --data");
-    const NodeNames nodes{instance.observation.size(), instance.nodes, ids_};
-    LabelReader reader(registry_, instance, nodes);
-    if (!source_.truth.empty()) {
-      if (!truth_) truth_.emplace(open(source_.truth), nodes, true);
-      instance.truth = reader.truth(*truth_);
+    if (lacks_truth && !instance.truth.empty()) {
+      throw InputError("this instance has its own truth; --truth is for --data");
     }
+    const NodeNames nodes{instance.observation.size(), instance.nodes, loaded_.ids};
+    StateSpace space = state_space(registry_, instance);
+    space.names = loaded_.label_names;
+    LabelReader reader(std::move(space), instance, nodes);
+    const auto read = [&](const fs::path& path, NodeQuery::Kind kind, std::string_view what) {
+      NodeValues values = values_in(path)(nodes, kind);
+      note_columns(values, what, instance.notes);
+      return values;
+    };
+    using enum NodeQuery::Kind;
+    if (lacks_truth) instance.truth = reader.truth(read(source_.truth, AllLabels, "truth"));
     if (!source_.reveal.empty()) {
-      const std::vector<Pin> pins = reader.revealed({open(source_.reveal), nodes, false});
+      const std::vector<Pin> pins = reader.revealed(read(source_.reveal, SomeLabels, "revealed"));
       request_.revealed.insert(request_.revealed.end(), pins.begin(), pins.end());
     }
-    if (!source_.start.empty())
-      request_.options.starts = {reader.start({open(source_.start), nodes, true})};
+    if (!source_.start.empty()) {
+      request_.options.starts = {reader.start(read(source_.start, AllLabels, "start"))};
+    }
+    if (reader.names() != loaded_.label_names) instance.notes.push_back(reader.note());
     loaded_.label_names = reader.names();
-    if (!reader.names().empty()) instance.notes.push_back(reader.note());
   }
 
   const Registry& registry_;
   const Source& source_;
   Request& request_;
   Loaded loaded_;
-  std::vector<std::string> ids_;
-  std::optional<NodeValues> truth_;
+  std::vector<fs::path> inputs_;
 };
 
 }  // namespace

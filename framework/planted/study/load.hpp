@@ -21,6 +21,8 @@ struct Source {
   std::filesystem::path evidence;
   std::filesystem::path start;   ///< one label per node, from which every chain starts
   std::filesystem::path reveal;  ///< labels of some nodes
+  TableOptions table;            ///< for `data`
+  std::string label_column;      ///< of `truth`, `start` and `reveal`, by name or from 1
 };
 
 struct Loaded {
@@ -28,6 +30,7 @@ struct Loaded {
   /// The labels that the truth or the revealed file has for each state, if not the model's own.
   std::vector<std::string> label_names;
   std::vector<std::filesystem::path> inputs;  ///< every file that was read
+  std::vector<std::string> ids;               ///< other names of the nodes, as in Network
 };
 
 /// Draws or reads the instance. It takes the seed and the monitor from `request`, and puts the

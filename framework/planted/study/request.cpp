@@ -1,5 +1,7 @@
 #include "planted/study/request.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "planted/core/random.hpp"
@@ -88,6 +90,32 @@ MethodChoice choose_method(const Registry& registry, std::string_view text) {
   }
   choice.options = parse_parameters(choice.method->options, given, "method " + choice.method->name);
   return choice;
+}
+
+void require_settings_used(const Registry& registry, std::span<const std::string> methods,
+                           const Request& request) {
+  Parameters given = settings_of(request);
+  if (!request.options.starts.empty()) given.set("init", std::string("labels"));
+  if (given.has("max-updates") && (given.has("sweeps") || given.has("steps"))) {
+    throw InputError("--max-updates does nothing for a run of fixed length; leave it out");
+  }
+  if (methods.empty()) return;
+  Parameters unused = given;
+  for (const std::string& text : methods) {
+    const MethodChoice choice = choose_method(registry, text);
+    const auto ignores = [&](std::string_view name) {
+      return std::ranges::count(choice.method->ignores, name) > 0;
+    };
+    if (choice.init && ignores("init")) {
+      throw InputError("init does nothing for {}; leave it out", choice.method->name);
+    }
+    for (const auto& [name, value] : given.items()) {
+      if (!ignores(name)) unused.erase(name);
+    }
+  }
+  if (unused.items().empty()) return;
+  throw InputError("--{} does nothing for {}; leave it out", unused.items()[0].first,
+                   fmt::join(methods, " or "));
 }
 
 }  // namespace planted

@@ -53,4 +53,8 @@ struct MethodChoice {
 
 MethodChoice choose_method(const Registry& registry, std::string_view text);
 
+/// Throws InputError for a setting that does nothing for any of these methods.
+void require_settings_used(const Registry& registry, std::span<const std::string> methods,
+                           const Request& request);
+
 }  // namespace planted

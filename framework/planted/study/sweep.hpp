@@ -51,6 +51,9 @@ struct SweepRow {
   std::string error;  ///< why the run failed, which does not stop the others
 };
 
+/// Throws InputError, with the first reason, if every run failed.
+void require_some_result(std::span<const SweepRow> rows);
+
 /// Sees each whole inference before it is dropped. It is called from several threads.
 using SweepInspector = std::function<void(const SweepRow&, const Instance&, const Inference&)>;
 

@@ -100,7 +100,7 @@ SPELLINGS = {
     "networkx with NumPy": rows("{} {} {{'weight': np.float64({})}}"),
     "both directions": CLEAN + rows("{1} {0} {2}"),
     "halves": 2 * rows("{} {} {}", edges=[(i, j, w / 2) for i, j, w in EDGES]),
-    "loops and zeros": CLEAN + "2 2 5\n0 2 0\n",
+    "loops and zeros": CLEAN + "".join(f"{i} {i} 5\n" for i in range(5)) + "0 2 0\n",
     "matrix": grid(J),
     "matrix under a title and its size": "Couplings\n5\n" + grid(J, "\t"),
     "matrix with decimal commas": grid(J, ";").replace(".", ","),
@@ -206,7 +206,7 @@ def test_standard_input(cli):
 
 def test_the_summary_counts_what_was_merged(cli):
     put(cli, "a b 1\na b 2\nb a -1\nb c 1\nc b -1\nc c 4\n")
-    summary = cli.run("infer", "ising", "--data", "data", "-m", "exact").stdout
+    summary = cli.run("infer", "ising", "--data", "data", "-m", "pca").stdout
     for count in ["1 repeated row", "2 pairs", "2 opposite", "dropped 1 pair", "1 self-loop"]:
         assert count in summary
 
@@ -219,7 +219,7 @@ def test_the_diagonal_is_kept_once(cli):
 
 def test_an_ambiguous_table_needs_a_format(cli):
     table = "0 1 2\n1 0 3\n2 3 0\n"
-    assert "the format as edges or" in cli.error("infer", "ising", "--data", put(cli, table))
+    assert "--format edges or" in cli.error("infer", "ising", "--data", put(cli, table))
     assert solve(cli, table, "--format", "matrix")["edges"] == 3
     assert solve(cli, table, "--format", "edges")["n"] == 4
     for edges in ["0 1 1\n1 2 1\n0 2 1\n", "0 1\n1 2\n0 2\n", "0 1\n1 2\n2 3\n"]:
@@ -228,7 +228,7 @@ def test_an_ambiguous_table_needs_a_format(cli):
 
 def test_an_ambiguous_first_line_needs_a_format(cli):
     table = "3 2\n1 2\n1 3\n"
-    assert "the format as edges or" in cli.error("infer", "ising", "--data", put(cli, table))
+    assert "--format edges or" in cli.error("infer", "ising", "--data", put(cli, table))
     assert solve(cli, table, "--format", "gset")["edges"] == 2
     assert solve(cli, table, "--format", "edges")["edges"] == 3
 
@@ -248,7 +248,7 @@ BAD = [
     (rows("{},{}", NAMED) + "bob,#N/A\n", "line 7: the node '#N/A'"),
     ("ann,#rain,1\n#rain,bob,2\nann,bob,1\n", "line 2: '#rain,bob,2' could be a comment"),
     ("Oslo\t%C3%85land\n%C3%85land\tRiga\nOslo\tRiga\n", "line 2: '%C3%85land?Riga' could be"),
-    ('from,to\nann,"Lot # 1"\nbob,ann # met\nbob,Lot # 2\n', "line 4: '# 2' could be a comment"),
+    ('from,to\nann,"Lot # 1"\nbob,ann # met\nbob,Lot # 2\n', "line 3: '# met' could be a comment"),
     ("900000000 1\n899999999 5\n", "line 1: '900000000 1' could be an edge"),
     ("c roads\np sp 3 2\na 1 2 7\na 2 3 4\n", "line 2: expected 'p edge"),
     (CLEAN + "2.5 4 1\n", "line 7: the node '2.5'"),
@@ -272,7 +272,7 @@ BAD = [
     ("n/a,1.5,-2\n1.5,0,3\n-2,3,0\n", "line 1"),
     ("0,1.5,(2),0\n1.5,0,3,1\n(2),3,0,3\n0,1,3,0\n", "line 1: an entry"),
     (",a,b,c\na,0,1,1\nb,1,0,1\nc,1,1,0\nTotal,2,2,2\n", "line 5: a matrix must be square"),
-    (",a,b\nb,0,1\na,1,0\n", "line 2: row 1 is named 'b'"),
+    (",a,b\na,0,1\na,1,0\n", "two nodes are named 'a'"),
     (npy(J)[:-1], "needs 200 bytes"),
     (npy(J)[:30], "cut short"),
     (npy(J[:4]), "square"),
@@ -289,7 +289,7 @@ BAD = [
     ("graph [ node [ id 1 ]\nnode [ id 1 ] ]", "line 2: two nodes"),
     (CLEAN.encode("utf-16"), "UTF-8"),
     (b"\x1f\x8b\x08\x00", "gzip"),
-    ('<?xml version="1.0"?>\n<graphml a="b">\n', "not read"),
+    ('<?xml version="1.0"?>\n<gexf a="b">\n', "not read"),
     ("MARKOV 1 2 0", "UAI"),
 ]
 

@@ -50,8 +50,8 @@ def test_a_wrong_truth_scores_less(cli):
     "truth, cause",
     [
         ("1\n1\n-1\n", "3 values, but the data have 4 nodes"),
-        ("1\n1\n-1\n-1\n1\n", "line 5: the file has 5 values"),
-        ("a\na\nb\nc\n", "line 4: the file has 3 different labels"),
+        ("1\n1\n-1\n-1\n1\n", "line 5: found 5 values"),
+        ("a\na\nb\nc\n", "line 4: there are 3 different labels"),
         ("1\nnan\n-1\n-1\n", "line 2: node 'bob' has no label"),
         ("ann,A\nbob,A\ncy,B\n", "node 'dee' has no label"),
         ("ann,A\nbob,A\ncy,B\ndee,B\nann,B\n", "line 5: node 'ann' is listed twice"),
@@ -99,7 +99,7 @@ def test_chains_start_from_a_file(cli):
 
 @pytest.mark.parametrize("init", ["0\n10\n", "0 10\n"])
 def test_a_start_state_that_does_not_exist_is_named(cli, init):
-    assert "'10'" in infer(cli, model="ising", data="0 1 1\n", init=init, how="error")
+    assert "'10'" in infer(cli, "-m", "bp", model="ising", data="0 1 1\n", init=init, how="error")
 
 
 def means(result):

@@ -59,7 +59,7 @@ def test_any_form_of_a_matrix_is_the_same_matrix(form):
         (np.ones((3, 2)), ValueError, "square"),
         (np.ones(3), ValueError, "square"),
         (np.ones((0, 0)), ValueError, "rows"),
-        (networkx.Graph(), ValueError, "rows"),
+        (networkx.Graph(), ValueError, "no nodes"),
         ([[0, 1], [2, 0]], ValueError, "neither symmetric nor triangular"),
         ([[0, np.nan], [np.nan, 0]], ValueError, "nan"),
         (scipy.sparse.csr_array([[0, np.inf], [0, 0]]), ValueError, "inf"),
@@ -106,8 +106,8 @@ def test_what_does_not_fit_the_data_is_refused():
     for keywords, message in [
         ({"n": 5}, "4 nodes, but n=5"),
         ({"fields": np.ones(4)}, "takes no fields"),
-        ({"truth": [1, 2, 3, 1]}, "not one of the 2 labels"),
-        ({"truth": {0: 1, 1: 1, 2: -1}}, "no label at position 3"),
+        ({"truth": [1, 2, 3, 1]}, "3 different labels"),
+        ({"truth": {0: 1, 1: 1, 2: -1}}, "node '3' has no label"),
         ({"truth": {"x": 1}}, "node 'x'"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -187,7 +187,7 @@ def test_signs_are_found_among_edge_attributes():
     result = planted.infer(planted.observe("noisy-edges", graph, rho=0.1), "exact")
     assert (result.estimate * result.estimate[1]).tolist() == [-1, 1, 1]
     assert "&lt;a&gt;" in result._repr_html_() and "<a>" not in result._repr_html_()
-    with pytest.raises(ValueError, match="no edge has the attribute 'sing'"):
+    with pytest.raises(ValueError, match="'sing', but .* 'sign'"):
         planted.observe("noisy-edges", graph, weight="sing")
 
 

@@ -129,7 +129,8 @@ Finding check_samplers(const Subject& subject) {
   for (const auto& [name, method] : subject.registry().methods()) {
     if (method.kind == Method::Kind::Sampler) records[name];
   }
-  const std::optional<Subject> small = subject.enumerable();
+  std::string refused;
+  const std::optional<Subject> small = subject.enumerable(refused);
   std::string where;
   for (int index = 0; index < instances; ++index) {
     subject.monitor().report("samplers", index / double{instances});
@@ -140,6 +141,8 @@ Finding check_samplers(const Subject& subject) {
         static_cast<double>(graph.size()) * std::log2(graph.max_states()) <= enumerable_bits;
     if (!whole) problem = {.graph = piece_of(graph)};
     where = fmt::format("on {} of {} variables", whole ? "instances" : "pieces", graph.size());
+    if (!small && !refused.empty())
+      where += fmt::format(" (sizes up to {} were tried, and do not work)", refused);
     compare_on(subject, problem, index, records);
     const auto decided = [](const auto& entry) {
       return entry.second.passed() || entry.second.failed() || !entry.second.applies;

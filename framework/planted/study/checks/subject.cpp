@@ -60,13 +60,16 @@ void Subject::find_size_parameter(const Instance& instance) {
   }
 }
 
-std::optional<Subject> Subject::enumerable() const {
+std::optional<Subject> Subject::enumerable(std::string& refused) const {
   std::optional<Subject> largest;
   if (size_parameter_ == nullptr) return largest;
   for (auto value = smallest_value(*size_parameter_); value <= enumerable_bits; ++value) {
     const Subject candidate = with(size_parameter_->name, value);
     const std::optional<Instance> instance = candidate.try_draw();
-    if (!instance) continue;
+    if (!instance) {
+      refused = fmt::format("{}={}", size_parameter_->name, value);
+      continue;
+    }
     const FactorGraph graph = posterior(*instance).graph;
     if (static_cast<double>(graph.size()) * std::log2(graph.max_states()) > enumerable_bits) break;
     if (graph.size() > 1) largest = candidate;
@@ -105,10 +108,13 @@ Subject Subject::with(const std::string& name, std::int64_t value) const {
   return changed;
 }
 
-// Other parameters may rule out a size, as a mean degree rules out a tiny graph.
+// Other parameters may rule out a size, for the generator or for the posterior, as a mean degree
+// rules out a tiny graph.
 std::optional<Instance> Subject::try_draw() const {
   try {
-    return draw(0);
+    Instance instance = draw(0);
+    static_cast<void>(posterior(instance));
+    return instance;
   } catch (const InputError&) {
     return std::nullopt;
   }

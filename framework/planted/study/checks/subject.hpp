@@ -17,7 +17,8 @@ class Subject {
   Subject(const Registry& registry, const CheckRequest& request);
 
   /// The same model at the largest size whose states can be listed, if it has one.
-  [[nodiscard]] std::optional<Subject> enumerable() const;
+  /// `refused` becomes the last size that was tried in vain, such as "n=16".
+  [[nodiscard]] std::optional<Subject> enumerable(std::string& refused) const;
 
   /// The index-th instance. A model without a generator is given small random data.
   [[nodiscard]] Instance draw(std::uint64_t index) const;

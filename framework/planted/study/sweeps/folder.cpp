@@ -22,6 +22,9 @@ constexpr const char* summary_name = "summary.csv";
 // Checks all that needs no lock, so that a refused sweep leaves not even the lock's file.
 fs::path lock_path(const fs::path& folder, const Registry& registry, const SweepPlan& plan) {
   sweep_tasks(registry, plan);
+  // A stored sweep may have settings that do nothing, and needs them again to resume.
+  if (!fs::exists(folder / sweep_manifest))
+    require_settings_used(registry, plan.methods, plan.request);
   require_writable(folder / results_name);
   for (const char* name : {results_name, summary_name}) {
     if (fs::exists(folder / name) && !fs::exists(folder / sweep_manifest)) {
@@ -100,6 +103,7 @@ SweepFolder::SweepFolder(const fs::path& folder, const Registry& registry, Sweep
       ledger_(registry, plan_),
       csv_(plan_, ledger_.tasks()) {
   if (fs::exists(folder_ / results_name)) restore_rows();
+  remove_abandoned_drafts(folder_);
   write_file(folder_ / sweep_manifest, manifest_text(registry, plan_));
   write_file(folder_ / results_name, csv_.table(ledger_.rows()));
   journal_.emplace(folder_ / results_name);
@@ -132,6 +136,7 @@ std::vector<SweepRow> SweepFolder::finish() {
   std::vector<SweepRow> rows = ledger_.rows();
   write_file(folder_ / results_name, csv_.table(rows));
   write_file(folder_ / summary_name, summary_csv(plan_, summarize(plan_, rows)));
+  require_some_result(rows);
   return rows;
 }
 

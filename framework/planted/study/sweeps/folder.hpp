@@ -25,7 +25,8 @@ class SweepFolder {
   [[nodiscard]] SweepLedger& ledger() { return ledger_; }
   [[nodiscard]] const SweepCsv& csv() const { return csv_; }
 
-  /// Puts results.csv in order and writes summary.csv. The folder stays locked while this lives.
+  /// Puts results.csv in order and writes summary.csv, and then throws InputError if every run
+  /// failed. The folder stays locked while this lives.
   std::vector<SweepRow> finish();
 
  private:

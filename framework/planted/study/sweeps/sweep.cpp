@@ -107,6 +107,11 @@ std::vector<SweepTask> sweep_tasks(const Registry& registry, const SweepPlan& pl
   return tasks;
 }
 
+void require_some_result(std::span<const SweepRow> rows) {
+  if (rows.empty() || std::ranges::count(rows, "", &SweepRow::error) > 0) return;
+  throw InputError("every run failed; the first: {}", rows[0].error);
+}
+
 std::vector<SweepRow> sweep(const Registry& registry, const SweepPlan& plan,
                             const SweepInspector& inspect) {
   SweepLedger ledger(registry, plan);

@@ -8,19 +8,18 @@
 
 namespace planted {
 
-/// Turns files of labels into states. The first file that it reads fixes what the labels mean.
+/// Turns a user's labels into states. The first known labels that it reads fix what they mean.
 class LabelReader {
  public:
-  /// `instance` must outlive the reader. With a truth in it, labels are already the model's own.
-  LabelReader(const Registry& registry, const Instance& instance, const NodeNames& nodes);
+  /// `instance` must outlive the reader. With a truth in it, labels have their meaning already.
+  LabelReader(StateSpace space, const Instance& instance, const NodeNames& nodes);
 
-  Labels truth(const NodeValues& file);
-  std::vector<Pin> revealed(const NodeValues& file);
-  Labels start(const NodeValues& file);
+  Labels truth(const NodeValues& source);
+  std::vector<Pin> revealed(const NodeValues& source);
+  Labels start(const NodeValues& source);
 
   /// The user's label for each state, or nothing if those are the model's own.
-  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-
+  [[nodiscard]] const std::vector<std::string>& names() const { return space_.names; }
   /// Says which label became which state, if there are names.
   [[nodiscard]] std::string note() const;
 
@@ -28,17 +27,16 @@ class LabelReader {
   struct Parsed;
   enum class Use : std::uint8_t { Known, Start };
 
-  [[nodiscard]] Parsed parse(const NodeValues& file) const;
+  [[nodiscard]] Parsed parse(const NodeValues& source) const;
   void take_names(const Parsed& parsed);
   Labels states_of(const Parsed& parsed, Use use);
   std::vector<Pin> pins(const Parsed& parsed, Use use);
-  Labels complete(const NodeValues& file, Use use);
+  Labels complete(const NodeValues& source, Use use);
 
   const Instance& instance_;
   NodeNames nodes_;
   StateSpace space_;
   bool may_name_;  ///< no labels have a meaning yet
-  std::vector<std::string> names_;
 };
 
 }  // namespace planted

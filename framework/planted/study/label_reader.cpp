@@ -1,4 +1,6 @@
-#include "planted/study/label_files.hpp"
+#include "planted/study/label_reader.hpp"
+
+#include "planted/io/listing.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -7,26 +9,34 @@ namespace planted {
 
 struct LabelReader::Parsed {
   const Input& input;
-  std::vector<std::string_view> values;  ///< per node, as written
-  std::vector<Variable> label_of;        ///< per node; `no_variable` where it is unknown
-  std::vector<std::string> labels;       ///< the different ones, by first appearance
+  Column values;
+  std::vector<Variable> rows;       ///< per node
+  std::vector<Variable> label_of;   ///< per node; `no_variable` where it is unknown
+  std::vector<std::string> labels;  ///< the different ones, by first appearance
 
+  [[nodiscard]] std::string_view written(std::size_t node) const {
+    return values.place(rows[node]);
+  }
   [[nodiscard]] std::string_view first_with(std::size_t label) const {
-    return values[std::find(label_of.begin(), label_of.end(), label) - label_of.begin()];
+    return written(std::ranges::find(label_of, label) - label_of.begin());
   }
 };
 
-LabelReader::LabelReader(const Registry& registry, const Instance& instance, const NodeNames& nodes)
+LabelReader::LabelReader(StateSpace space, const Instance& instance, const NodeNames& nodes)
     : instance_(instance),
       nodes_(nodes),
-      space_(state_space(registry, instance)),
+      space_(std::move(space)),
       may_name_(instance.truth.empty() && !instance.model.empty()) {}
 
-LabelReader::Parsed LabelReader::parse(const NodeValues& file) const {
-  Parsed parsed{file.input(), file.by_node(nodes_)};
+LabelReader::Parsed LabelReader::parse(const NodeValues& source) const {
+  Parsed parsed{source.input(), as_texts(source.values()), source.rows(nodes_)};
   NameIndex spellings;
-  for (const std::string_view value : parsed.values)
-    parsed.label_of.push_back(spellings.add(value));
+  for (std::size_t i = 0; i < nodes_.size; ++i)
+    parsed.label_of.push_back(spellings.add(parsed.written(i)));
+  refuse_comments_in_names(parsed.input, spellings.names(), [&](const auto& test) {
+    const auto found = std::ranges::find_if(parsed.values.texts, test);
+    return found == parsed.values.texts.end() ? std::string_view() : *found;
+  });
 
   // Among names, "NA" or "None" may be one too.
   const auto is_word = [](const std::string& text) {
@@ -51,7 +61,7 @@ void LabelReader::take_names(const Parsed& parsed) {
   if (labels.size() > most) {
     parsed.input.fail(
         parsed.first_with(most),
-        "the file has {} different labels, but the model has {}; they include {}, {} and {}",
+        "there are {} different labels, but the model has {}; they include {}, {} and {}",
         labels.size(), counted(most, "state"), excerpt(labels[0]), excerpt(labels[most - 1]),
         excerpt(labels[most]));
   }
@@ -62,7 +72,7 @@ void LabelReader::take_names(const Parsed& parsed) {
     names[states[k]] = labels[k];
     renamed = renamed || labels[k] != space_.labels[states[k]];
   }
-  if (renamed) names_ = std::move(names);
+  if (renamed) space_.names = std::move(names);
 }
 
 Labels LabelReader::states_of(const Parsed& parsed, Use use) {
@@ -72,19 +82,20 @@ Labels LabelReader::states_of(const Parsed& parsed, Use use) {
   const std::vector<std::string>& labels = parsed.labels;
   Labels states;
   for (const std::string& label : labels) {
-    const auto found = std::find(names_.begin(), names_.end(), label);
-    if (found == names_.end()) break;
-    states.push_back(found - names_.begin());
+    const auto found = std::find(space_.names.begin(), space_.names.end(), label);
+    if (found == space_.names.end()) break;
+    states.push_back(found - space_.names.begin());
   }
   if (states.size() == labels.size()) return states;
   const auto numbered = states_by_number(labels, space_);
-  if (numbered && (names_.empty() || use == Use::Start)) return *numbered;
+  if (numbered && (space_.names.empty() || use == Use::Start)) return *numbered;
 
-  const std::vector<std::string>& known = names_.empty() ? space_.labels : names_;
+  const std::vector<std::string>& known = space_.names.empty() ? space_.labels : space_.names;
   std::size_t odd = 0;
   const auto fits = [&](std::size_t k) {
-    return names_.empty() ? states_by_number(std::span(labels).first(k + 1), space_).has_value()
-                          : k < states.size();
+    return space_.names.empty()
+               ? states_by_number(std::span(labels).first(k + 1), space_).has_value()
+               : k < states.size();
   };
   while (fits(odd)) ++odd;
   parsed.input.fail(parsed.first_with(odd),
@@ -100,19 +111,19 @@ std::vector<Pin> LabelReader::pins(const Parsed& parsed, Use use) {
     if (parsed.label_of[i] == no_variable) continue;
     pins.push_back({i, states[parsed.label_of[i]]});
     if (graph && pins.back().state >= graph->states(i)) {
-      parsed.input.fail(parsed.values[i], "variable {} has {}, so {} is out of range", i,
-                        counted(graph->states(i), "state"), excerpt(parsed.values[i]));
+      parsed.input.fail(parsed.written(i), "variable {} has {}, so {} is out of range", i,
+                        counted(graph->states(i), "state"), excerpt(parsed.written(i)));
     }
   }
   return pins;
 }
 
-Labels LabelReader::complete(const NodeValues& file, Use use) {
-  const Parsed parsed = parse(file);
+Labels LabelReader::complete(const NodeValues& source, Use use) {
+  const Parsed parsed = parse(source);
   const auto gap = std::find(parsed.label_of.begin(), parsed.label_of.end(), no_variable);
   if (gap != parsed.label_of.end()) {
     const std::size_t i = gap - parsed.label_of.begin();
-    parsed.input.fail(parsed.values[i], "node {} has no label; {} of the {} lack one",
+    parsed.input.fail(parsed.written(i), "node {} has no label; {} of the {} lack one",
                       excerpt(nodes_.names.empty() ? std::to_string(i) : nodes_.names[i]),
                       std::count(gap, parsed.label_of.end(), no_variable),
                       counted(nodes_.size, "node"));
@@ -122,23 +133,23 @@ Labels LabelReader::complete(const NodeValues& file, Use use) {
   return labels;
 }
 
-Labels LabelReader::truth(const NodeValues& file) { return complete(file, Use::Known); }
+Labels LabelReader::truth(const NodeValues& source) { return complete(source, Use::Known); }
 
-std::vector<Pin> LabelReader::revealed(const NodeValues& file) {
-  return pins(parse(file), Use::Known);
+std::vector<Pin> LabelReader::revealed(const NodeValues& source) {
+  return pins(parse(source), Use::Known);
 }
 
-Labels LabelReader::start(const NodeValues& file) { return complete(file, Use::Start); }
+Labels LabelReader::start(const NodeValues& source) { return complete(source, Use::Start); }
 
 std::string LabelReader::note() const {
   constexpr std::size_t most_shown = 6;
   std::string pairs;
-  for (std::size_t state = 0; state < std::min(names_.size(), most_shown); ++state) {
-    if (names_[state].empty()) continue;
-    pairs += fmt::format("{}{} as {}", pairs.empty() ? "" : ", ", excerpt(names_[state]),
+  for (std::size_t state = 0; state < std::min(space_.names.size(), most_shown); ++state) {
+    if (space_.names[state].empty()) continue;
+    pairs += fmt::format("{}{} as {}", pairs.empty() ? "" : ", ", excerpt(space_.names[state]),
                          space_.labels[state]);
   }
-  return "read the labels " + pairs + (names_.size() > most_shown ? ", and so on" : "");
+  return "read the labels " + pairs + (space_.names.size() > most_shown ? ", and so on" : "");
 }
 
 }  // namespace planted

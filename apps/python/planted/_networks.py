@@ -1,0 +1,231 @@
+"""Arrays, frames, graphs and files, handed to the library's readers."""
+
+import os
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._columns import column, factorized, objects_by_text, text
+from ._matrices import floats, integers, real_array
+
+# The extension reads these where they lie. Any other type is converted first.
+_READ_IN_PLACE = {np.dtype(code) for code in ("f8", "f4", "i8", "i4", "i2", "i1", "u1", "?")}
+
+Nodes = list[Hashable]
+
+
+@dataclass
+class Data:
+    network: _core.Network
+    # The user's objects for the nodes, from a call that gives their names. None if those will do.
+    nodes: Callable[[Callable[[], list[str]]], Nodes] | None = None
+    was_array: bool = False
+    node_attribute: Callable[[str], dict[Hashable, Any]] | None = None
+    # What a dimod model has beside its couplings.
+    fields: Any = None
+    parameters: dict[str, float] = field(default_factory=dict)
+
+
+def read_options(
+    model: str = "",
+    storage: _core.Storage = _core.Storage.best,
+    *,
+    header: bool | str | None = None,
+    columns: str | Sequence[Hashable] | None = None,
+    weight: Hashable = True,
+    values: str | Mapping[Any, float] | None = None,
+) -> _core.ReadOptions:
+    if header not in (None, True, False, "yes", "no"):
+        raise ValueError(f"header is True or False, not {header!r}")
+    names = columns.split(",") if isinstance(columns, str) else columns
+    if isinstance(values, str):
+        assignments = values.split(",")
+    else:
+        assignments = [f"{text(word)}={float(number)}" for word, number in (values or {}).items()]
+    return _core.ReadOptions(
+        model,
+        storage,
+        None if header is None else header in (True, "yes"),
+        None if names is None else [*map(text, names)],
+        None if weight is True else "" if weight is False else text(weight),
+        assignments,
+    )
+
+
+def is_quadratic_model(data: object) -> bool:
+    return hasattr(data, "change_vartype")
+
+
+def read_data(data: Any, options: _core.ReadOptions, format: str = "auto") -> Data:
+    if isinstance(data, str | os.PathLike):
+        if not os.fspath(data):
+            raise ValueError("the path of the data is empty")
+        return Data(_core.Network.from_file(data, format, options))
+    if format != "auto":
+        raise TypeError("format applies only to a file")
+    if is_quadratic_model(data):
+        raise TypeError('a dimod model is read by observe("ising", …) or observe("qubo", …)')
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return _from_frame(data, options)
+    if options.header is not None:
+        raise TypeError("header applies only to a file or a DataFrame")
+    if hasattr(data, "is_multigraph"):
+        return _from_networkx(data, options)
+    if hasattr(data, "get_edgelist"):
+        return _from_igraph(data, options)
+    if options.implies_edges:
+        raise TypeError("columns, weight and values apply only to a graph or a table of edges")
+    if hasattr(data, "tocoo"):
+        _require_square(data.shape)
+        entries = data.tocoo()
+        return Data(_from_entries(data.shape[0], entries.row, entries.col, entries.data, options))
+    return Data(_from_array(data, [], [], options), was_array=True)
+
+
+def read_quadratic_model(data: Any, model: str) -> Data:
+    """dimod's energy has the sign of qubo's, and the opposite of ising's."""
+    import dimod
+
+    if model not in ("ising", "qubo"):
+        raise ValueError(f"a dimod model is read under ising or qubo, not {model}")
+    wanted = dimod.SPIN if model == "ising" else dimod.BINARY
+    form = "a dimod model" + ("" if data.vartype is wanted else f", changed to {wanted.name}")
+    nodes = list(data.variables)
+    changed = dimod.BinaryQuadraticModel(data, dtype=np.float64).change_vartype(wanted)
+    linear, (rows, columns, biases), offset = changed.to_numpy_vectors(nodes)[:3]
+    if model == "qubo":
+        each = np.arange(len(nodes))
+        rows, columns, biases = np.r_[rows, each], np.r_[columns, each], np.r_[biases, linear]
+    attributes = {"bias": biases if model == "qubo" else -biases}
+    options = read_options(model, _core.Storage.exact)
+    read = _from_graph(form, nodes, np.c_[rows, columns], False, attributes, options)
+    read.fields = -linear if model == "ising" else None
+    read.parameters = {"offset": float(offset)}
+    return read
+
+
+def unpacked(stored: Any) -> _core.Matrix:
+    """The matrix of a pickle."""
+    options = read_options(storage=_core.Storage.as_given)
+    if isinstance(stored, np.ndarray):
+        return _from_array(stored, [], [], options).matrix
+    n, rows, columns, values = stored
+    return _from_entries(n, rows, columns, values, options).matrix
+
+
+def _require_square(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise ValueError(
+            f"the matrix must be square, not of shape {shape};"
+            " give a list of edges as a DataFrame, a SciPy matrix or a graph"
+        )
+
+
+def _from_array(
+    data: Any, rows: list[str], columns: list[str], options: _core.ReadOptions
+) -> _core.Network:
+    if isinstance(data, np.ndarray) and hasattr(data, "filled"):
+        data = data.filled(0)  # a masked pair was not observed
+    array = real_array(data, "the matrix")
+    _require_square(array.shape)
+    if array.dtype not in _READ_IN_PLACE or not array.flags.aligned:
+        array = floats(array, "the matrix")
+    return _core.Network.from_array(array, rows, columns, options)
+
+
+def _from_entries(
+    n: int, rows: Any, columns: Any, values: Any, options: _core.ReadOptions
+) -> _core.Network:
+    rows, columns = integers(rows, "rows"), integers(columns, "columns")
+    return _core.Network.from_entries(n, rows, columns, floats(values, "the weights"), options)
+
+
+def _from_frame(frame: Any, options: _core.ReadOptions) -> Data:
+    names = [*map(text, frame.columns)]
+    if options.header is False and names != [*map(str, range(len(names)))]:
+        raise ValueError("this DataFrame has a header already; read its file with header=None")
+    if options.implies_edges:
+        return _from_edge_frame(frame, options)
+    # Without index_col, read_csv leaves a matrix's row names in its first column.
+    if len(frame) + 1 == len(names) and {*map(text, frame.iloc[:, 0])} == {*names[1:]}:
+        frame, names = frame.iloc[:, 1:].set_axis(frame.iloc[:, 0]), names[1:]
+    if len(frame) != len(names):
+        return _from_edge_frame(frame, options)
+    rows = [*map(text, frame.index)]
+    has_words = any(isinstance(cell, str) for cell in frame.iloc[:1].to_numpy().flat)
+    if has_words or ({*rows} != {*names} and _core.has_end_names(names) and len(names) <= 4):
+        return _from_edge_frame(frame, options)
+    numeric = all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in frame.dtypes)
+    array = frame.to_numpy() if numeric else frame.to_numpy(float, na_value=np.nan)
+    objects = objects_by_text([*frame.columns, *frame.index])
+    try:
+        network = _from_array(array, rows, names, options)
+    except ValueError as error:
+        raise ValueError(f"{error}; for a table of edges, give columns=") from None
+    return Data(network, lambda texts: [objects[name] for name in texts()], was_array=True)
+
+
+def _from_edge_frame(frame: Any, options: _core.ReadOptions) -> Data:
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)  # groupby leaves the nodes there
+    cells = [frame.iloc[:, k] for k in range(frame.shape[1])]
+    columns = [column(name, values) for name, values in zip(frame.columns, cells, strict=True)]
+    network, ends = _core.Network.from_table(columns, options)
+
+    def nodes(texts: Callable[[], list[str]]) -> Nodes:
+        named = [cells[k] for k in ends if cells[k].dtype.kind not in "iuf"]
+        objects = objects_by_text(node for values in named for node in factorized(values)[1])
+        return [objects[name] if name in objects else _number(name) for name in texts()]
+
+    return Data(network, nodes)
+
+
+def _number(name: str) -> Hashable:
+    return int(name) if name.lstrip("-").isdecimal() else name
+
+
+def _from_graph(
+    form: str,
+    nodes: Nodes,
+    edges: Any,
+    directed: bool,
+    attributes: Mapping[Any, Any],
+    options: _core.ReadOptions,
+) -> Data:
+    ends = np.asarray(edges, dtype=np.int64).reshape(-1, 2).T.copy()
+    columns = [column(name, values) for name, values in attributes.items()]
+    network = _core.Network.from_graph(
+        form, [*map(text, nodes)], ends[0], ends[1], directed, columns, options
+    )
+    return Data(network, lambda _: nodes)
+
+
+def _from_networkx(graph: Any, options: _core.ReadOptions) -> Data:
+    position = {node: k for k, node in enumerate(graph)}
+    ends, known = [], []
+    for source, target, attributes in graph.edges(data=True):
+        ends += [position[source], position[target]]
+        known.append(attributes)
+    names = dict.fromkeys(name for attributes in known for name in attributes)
+    columns = {name: [attributes.get(name) for attributes in known] for name in names}
+    read = _from_graph("a networkx graph", [*position], ends, graph.is_directed(), columns, options)
+    read.node_attribute = lambda name: {
+        node: attributes[name] for node, attributes in graph.nodes(data=True) if name in attributes
+    }
+    return read
+
+
+def _from_igraph(graph: Any, options: _core.ReadOptions) -> Data:
+    names = graph.vs["name"] if "name" in graph.vs.attributes() else []
+    named = len({*names} - {None}) == graph.vcount()
+    nodes: Nodes = names if named else [*range(graph.vcount())]
+    columns = {name: graph.es[name] for name in graph.es.attributes()}
+    edges = graph.get_edgelist()
+    read = _from_graph("an igraph graph", nodes, edges, graph.is_directed(), columns, options)
+    read.node_attribute = lambda name: (
+        dict(zip(nodes, graph.vs[name], strict=True)) if name in graph.vs.attributes() else {}
+    )
+    return read

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+namespace planted {
+
+/// A line on the names that differ only in case, blanks, leading zeros, or the Unicode spelling of
+/// a letter or a mark, if there are any.
+std::optional<std::string> note_similar_names(std::span<const std::string> names);
+
+}  // namespace planted

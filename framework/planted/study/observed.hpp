@@ -1,0 +1,28 @@
+// From a network that was read, in any way, to an instance under a model.
+#pragma once
+
+#include <functional>
+
+#include "planted/io/node_values.hpp"
+#include "planted/study/load.hpp"
+
+namespace planted {
+
+/// Reads values by node, once the nodes are known. It is empty if there are none.
+using OpenValues = std::function<NodeValues(const NodeNames&, NodeQuery::Kind)>;
+
+struct UserData {
+  std::string name;  ///< for messages
+  Network network;
+  OpenValues fields;
+  OpenValues truth;
+};
+
+/// Adds the isolated nodes that `n=` or the values name, and says how all was read.
+Loaded observe_data(const Registry& registry, const Model& model, const Assignments& parameters,
+                    UserData data);
+
+/// Says which columns gave `what`, unless there was no choice.
+void note_columns(const NodeValues& values, std::string_view what, std::vector<std::string>& notes);
+
+}  // namespace planted

@@ -25,7 +25,11 @@ class GenericSampler final : public Sampler {
 
   void set_state(int /*chain*/, std::span<const State> given) override {
     state_.assign(given.begin(), given.end());
-    totals_ = state_totals(graph_, state_);
+    if (graph_.all_pairs()) {
+      const std::vector<double> totals = state_totals(graph_, state_);
+      pull_.assign(totals.size(), 0);
+      for (std::size_t a = 0; a < totals.size(); ++a) add_to_pull(a, totals[a]);
+    }
     weight_ = log_weight(graph_, state_);
   }
 
@@ -45,9 +49,20 @@ class GenericSampler final : public Sampler {
   [[nodiscard]] std::optional<std::uint64_t> accepted() const override { return accepted_; }
 
  private:
+  void add_to_pull(int state, double weight) {
+    const Table& table = graph_.all_pairs()->table;
+    for (std::size_t a = 0; a < pull_.size(); ++a) pull_[a] += weight * table(state, a);
+  }
+
   void update() {
     const Variable i = sites_.next();
-    local_log_weights(graph_, state_, totals_, i, local_);
+    local_log_weights(graph_, state_, {}, i, local_);
+    if (const auto& term = graph_.all_pairs()) {
+      const double own = term->weights[i];
+      for (std::size_t a = 0; a < pull_.size(); ++a) {
+        local_[a].finite += own * (pull_[a] - (own * term->table(state_[i], a)));
+      }
+    }
     // A state that its own field forbids is never entered, even to mend other constraints.
     for (int a = 0; graph_.structure().hard_fields && a < graph_.states(i); ++a) {
       if (graph_.field(i, a) == forbidden) local_[a].violations = max_variables + 1;
@@ -61,8 +76,8 @@ class GenericSampler final : public Sampler {
     weight_.finite += local_[next].finite - local_[old].finite;
     weight_.violations += local_[next].violations - local_[old].violations;
     if (graph_.all_pairs()) {
-      totals_[old] -= graph_.all_pairs()->weights[i];
-      totals_[next] += graph_.all_pairs()->weights[i];
+      add_to_pull(old, -graph_.all_pairs()->weights[i]);
+      add_to_pull(next, graph_.all_pairs()->weights[i]);
     }
   }
 
@@ -96,7 +111,8 @@ class GenericSampler final : public Sampler {
   double largest_ = 0;
   double beta_ = 1;
   std::uint64_t accepted_ = 0;
-  std::vector<double> totals_;
+  /// Σ_j u_j U(x_j, a) of the all-pairs term for each state a, which keeps an update linear in q.
+  std::vector<double> pull_;
   std::vector<LogWeight> local_;
   std::vector<double> chances_;
 };

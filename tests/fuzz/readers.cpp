@@ -31,7 +31,7 @@ void attempt(const std::function<void()>& parse) {
 void check(const Network& network) {
   const SymmetricMatrix& matrix = *network.matrix;
   require(matrix.size() > 0 && matrix.size() == network.nodes.size());
-  static_cast<void>(note_similar_names(network.nodes));
+  static_cast<void>(note_similar_names(network.nodes, "nodes"));
   require(NameIndex(network.nodes).names().size() == matrix.size());
   for (Variable i = 0; i < matrix.size(); ++i) {
     matrix.for_each_in_row(i, [&](Variable j, double value) {

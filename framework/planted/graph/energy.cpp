@@ -52,7 +52,7 @@ void local_log_weights(const FactorGraph& graph, std::span<const State> state,
   graph.for_each_neighbor(i, [&](const Edge& edge) {
     for (int a = 0; a < states; ++a) out[a].add(edge.log_weight(a, state[edge.to]));
   });
-  if (!graph.all_pairs()) return;
+  if (!graph.all_pairs() || totals.empty()) return;
   const auto& [table, weights] = *graph.all_pairs();
   for (int a = 0; a < states; ++a) {
     double others = -weights[i] * table(a, state[i]);

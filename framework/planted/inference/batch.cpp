@@ -94,9 +94,11 @@ void Batch::advance_to(std::uint64_t updates) {
   const std::uint64_t step = updates - std::exchange(updates_, updates);
   sampler_->advance(step);
   // Each record is charged as a sweep, which is what it costs even after a single step.
-  constexpr std::uint64_t work_between_polls = 1 << 15;
+  constexpr double terms_between_polls = 1 << 19;  // a millisecond or so
+  const FactorGraph& graph = run_.problem.graph;
+  const double terms = (graph.size() + (2.0 * graph.edge_count())) * graph.max_states();
   unreported_ += step;
-  if ((unreported_ / step) * run_.schedule.sweep * chains() < work_between_polls) return;
+  if (terms * unreported_ / step * chains() < terms_between_polls) return;
   run_.options.monitor.throw_if_stopped();
   const double done = run_.done += static_cast<double>(std::exchange(unreported_, 0) * chains());
   run_.options.monitor.report("sampling", std::min(1.0, done / run_.planned));

@@ -69,7 +69,14 @@ bool looks_like_data(const Preview& preview, std::size_t index, const EdgeColumn
   }
   if (known > 0 && row.size() <= preview.width) return true;
   const bool word_recurs = !weight.empty() && recurs(weight, body);
-  if (!weighted) return full && (row.size() == 2 || word_recurs || !find_weight(row));
+  const auto same_word = [&](const Row& other) {
+    return other[*roles.weight] == body[0][*roles.weight];
+  };
+  // One word all the way down is no part of a name, so another above it heads the column.
+  const bool heads_words =
+      body.size() > 1 && preview.dialect.separator != ' ' && std::ranges::all_of(body, same_word);
+  if (!weighted)
+    return full && (row.size() == 2 || word_recurs || !(heads_words || find_weight(row)));
   const bool has_digit = std::ranges::any_of(weight, is_digit);
   return has_weight || word_recurs ||
          (full && !source.empty() && (has_digit || is_missing(weight)));

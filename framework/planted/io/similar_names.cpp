@@ -29,6 +29,8 @@ std::string folded(std::string_view name) {
   std::ranges::replace_if(key, is_space, ' ');
   const auto both_blank = [](char a, char b) { return a == ' ' && b == ' '; };
   key.erase(std::unique(key.begin(), key.end(), both_blank), key.end());
+  while (key.size() > 1 && (key.back() == '.' || key.back() == ',' || key.back() == ';'))
+    key.pop_back();
   const auto number = key.empty() || !is_digit(key[0]) ? std::nullopt : parse_whole(key);
   return number ? std::to_string(*number) : std::string(trim(key));
 }
@@ -51,7 +53,8 @@ std::string spelled_out(std::string_view name) {
 
 }  // namespace
 
-std::optional<std::string> note_similar_names(std::span<const std::string> names) {
+std::optional<std::string> note_similar_names(std::span<const std::string> names,
+                                              std::string_view what) {
   const auto is_plain_number = [](const std::string& name) {
     return is_integer(name) && (name[0] != '0' || name == "0");
   };
@@ -76,7 +79,7 @@ std::optional<std::string> note_similar_names(std::span<const std::string> names
     }
   }
   if (count == 0) return std::nullopt;
-  return fmt::format("names that nearly match are different nodes: {}{}", pairs,
+  return fmt::format("names that nearly match are different {}: {}{}", what, pairs,
                      count > most_shown ? fmt::format("; and {} more", count - most_shown) : "");
 }
 

@@ -85,7 +85,8 @@ std::vector<std::string> reading_notes(const Network& network, DataUse use) {
 
   std::vector<std::string> notes = {std::move(line)};
   notes.insert(notes.end(), network.notes.begin(), network.notes.end());
-  if (auto similar = note_similar_names(network.nodes)) notes.push_back(std::move(*similar));
+  if (auto similar = note_similar_names(network.nodes, "nodes"))
+    notes.push_back(std::move(*similar));
   return notes;
 }
 

@@ -1,6 +1,7 @@
 #include "planted/study/label_reader.hpp"
 
 #include "planted/io/listing.hpp"
+#include "planted/io/similar_names.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -149,7 +150,11 @@ std::string LabelReader::note() const {
     pairs += fmt::format("{}{} as {}", pairs.empty() ? "" : ", ", excerpt(space_.names[state]),
                          space_.labels[state]);
   }
-  return "read the labels " + pairs + (space_.names.size() > most_shown ? ", and so on" : "");
+  if (space_.names.size() > most_shown) pairs += ", and so on";
+  std::vector<std::string> names = space_.names;
+  std::erase(names, "");
+  const auto similar = note_similar_names(names, "labels");
+  return "read the labels " + pairs + (similar ? "; " + *similar : "");
 }
 
 }  // namespace planted

@@ -52,7 +52,7 @@ def test_numpy_and_scipy_open_a_folder(cli):
     printed = cli.json("generate", "noisy-edges", "n=50", "rho=0", "--seed", 7, "-o", "sparse")
     saved = json.loads((cli.folder / "sparse/instance.json").read_text())
     assert printed == saved
-    assert (saved["model"], saved["seed"], saved["format_version"]) == ("noisy-edges", 7, 1)
+    assert (saved["model"], saved["seed"], saved["format_version"]) == ("noisy-edges", 7, 2)
     truth = np.loadtxt(cli.folder / "sparse/truth.txt")
     matrix = pytest.importorskip("scipy.io").mmread(cli.folder / "sparse/observation.mtx").tocoo()
     assert matrix.nnz > 50 and (matrix.data == truth[matrix.row] * truth[matrix.col]).all()
@@ -61,13 +61,13 @@ def test_numpy_and_scipy_open_a_folder(cli):
 @pytest.mark.parametrize(
     "name, old, new, cause",
     [
-        ("instance.json", '"format_version": 1', '"format_version": 2', "newer"),
+        ("instance.json", '"format_version": 2', '"format_version": 3', "newer"),
         ("instance.json", '"n": 300', '"n": 301', "n is 301"),
         ("instance.json", '"rho": 0.1', '"rho": 7', "rho"),
         ("instance.json", '"model":', '"model"', "line"),
         ("instance.json", '"noisy-edges"', "[]", "'model'"),
-        ("truth.txt", "-1\n", "", "299 values"),
-        ("observation.mtx", "300 300", "300 30", "square"),
+        ("truth.txt", "-1\n", "", "does not belong"),
+        ("observation.mtx", "300 300", "300 30", "does not belong"),
     ],
 )
 def test_a_damaged_folder_is_refused(cli, name, old, new, cause):

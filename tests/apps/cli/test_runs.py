@@ -5,8 +5,10 @@ import os
 import shutil
 import subprocess
 
+import numpy as np
 import planted
 import pytest
+import scipy.sparse
 
 DRAWN = ["noisy-edges", "n=60", "--seed", 1]
 
@@ -109,6 +111,21 @@ def test_a_kill_at_any_step_leaves_one_instance_or_an_error(cli, earlier):
             "truth.txt",
         ]
     assert 3 < step < 19
+
+
+def test_check_finds_a_size_that_the_posterior_allows():
+    def generate(rng, n=300, c=20.0):
+        truth = rng.choice([-1, 1], n)
+        signs = np.outer(truth, truth) * np.where(rng.random((n, n)) < 0.4, -1, 1)
+        return truth, scipy.sparse.triu(signs * (rng.random((n, n)) < c / n), 1)
+
+    def posterior(signs, c):
+        absent = np.log(1 - c / signs.shape[0]) * np.ones((2, 2))
+        return planted.factor_graph(signs, scale=np.log(0.6 / 0.4) / 2, all_pairs=absent)
+
+    planted.define_model("crowded", generate, posterior)
+    report = planted.check("crowded", seed=1)
+    assert report and "n=16" in repr(report)
 
 
 def test_a_sweep_in_which_nothing_ran_fails(cli):

@@ -53,7 +53,7 @@ def test_each_component_has_its_own_modes():
     fields = np.repeat([0.05, 0], n)
     magnets = planted.observe("ising", nx.to_scipy_sparse_array(both), beta=0.6, fields=fields)
     for method in ["auto", "bp", *SAMPLERS]:
-        result = planted.infer(magnets, method, **BRIEF)
+        result = planted.infer(magnets, method, **({"seed": 1} if method == "bp" else BRIEF))
         assert (result.marginals[n:] == 0.5).all(), method
         assert abs(result.estimate[n:].mean()) > 0.9, method
         assert not result.converged or result.means[:n].min() > 0.8, method
@@ -65,7 +65,7 @@ def test_evidence_says_nothing_of_another_component(method):
     both = sparse.block_diag([part.observation for part in parts])
     known = {270 + i: int(parts[1].truth[i]) for i in range(30)}
     data = planted.observe("noisy-edges", both, rho=0.1)
-    result = planted.infer(data, method, reveal=known, **BRIEF)
+    result = planted.infer(data, method, reveal=known, **({"seed": 1} if method == "bp" else BRIEF))
     assert (result.marginals[:270] == 0.5).all()
     assert any("undetermined" in note for note in result.notes)
     assert abs(result.estimate[:270] @ parts[0].truth) > 0.9 * 270

@@ -89,7 +89,7 @@ def test_errors_are_the_commands_own(cli, edges):
         (lambda: planted.infer(edges, seed=-1), "seed must be"),
         (lambda: planted.infer(edges, reveal=2), "reveal must be"),
         (lambda: planted.infer(edges, init=[1, 10] * 100), "'10' is not one of the 2 labels"),
-        (lambda: planted.infer(edges, init=[1, -1]), "each of 200 nodes"),
+        (lambda: planted.infer(edges, init=[1, -1]), "have 200 nodes"),
         (lambda: planted.infer(edges, assume={"roh": 0.2}), "no parameter 'roh'"),
         (lambda: planted.generate("cards", n=10.5), "whole number"),
         (lambda: planted.generate("cards", n=10**8), "memory"),
@@ -116,8 +116,8 @@ def test_a_run_that_does_not_converge_warns_at_the_callers_line(edges):
     assert not result.converged and caught[0].filename == __file__
     with pytest.warns(planted.ConvergenceWarning, match="metropolis did not converge"):
         planted.compare(edges, ["metropolis", "bp"], sweeps=3, seed=1)
-    with pytest.warns(planted.ConvergenceWarning, match="2 of 2 runs failed"):
-        planted.sweep("cards", "exact", n=200, repeats=2)
+    with pytest.warns(planted.ConvergenceWarning, match="2 of 4 runs failed"):
+        planted.sweep("cards", "exact", n=[8, 200], repeats=2)
 
 
 def test_a_trace_by_steps_is_the_chain_of_the_assignment():

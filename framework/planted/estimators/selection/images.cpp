@@ -40,12 +40,22 @@ double log_image_count(const Group& group, const Marginals& marginals) {
     }
     return std::log(members / unchanged);
   }
+  // Distances from state 0 bound that of any two states, which spares most pairs a pass of their
+  // own.
+  std::vector<double> distance(q);
+  for (std::size_t i = 0; i < marginals.size(); ++i) {
+    for (int a = 0; a < q; ++a)
+      distance[a] = std::max(distance[a], std::abs(marginals[i][a] - marginals[i][0]));
+  }
+  const auto are_alike = [&](State a, State b) {
+    return distance[a] + distance[b] <= same_marginal || play_one_part(marginals, a, b);
+  };
   // A multinomial coefficient, factor by factor.
   double log_count = 0;
   for (const Labels& set : group.only.empty() ? std::vector<Labels>{identity(q)} : group.only) {
     for (auto last = set.begin(); last != set.end(); ++last) {
-      const auto alike = std::count_if(set.begin(), last,
-                                       [&](State a) { return play_one_part(marginals, a, *last); });
+      const auto alike =
+          std::count_if(set.begin(), last, [&](State a) { return are_alike(a, *last); });
       log_count += std::log((last - set.begin() + 1.0) / (alike + 1.0));
     }
   }

@@ -1,9 +1,11 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22...3.31)
 project(planted VERSION 0.1.0 LANGUAGES CXX)
 
 option(PLANTED_TESTS "Build the tests" ON)
 option(PLANTED_PYTHON "Build the Python package for Python_EXECUTABLE, in python/planted" OFF)
 option(PLANTED_WERROR "Treat compiler warnings as errors" OFF)
+
+option(PLANTED_INLINE_FMT "Use fmt header-only, and install its headers for plugins" ${SKBUILD})
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -16,6 +18,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# How a program or library names its own folder, to find the others from there.
+if(APPLE)
+  set(own_folder @loader_path)
+else()
+  set(own_folder $ORIGIN)
+endif()
 # Programs are relinked when the library's headers change, not whenever its code does.
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 

@@ -1,4 +1,5 @@
-planted_require(Catch2 catch2 CONFIG)
+find_package(Catch2 CONFIG QUIET)
+planted_require(Catch2 2.13 catch2)
 
 # The library does the heavy work, so optimising the tests further would only slow the build.
 add_compile_options(-O1)
@@ -6,7 +7,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
-target_link_libraries(test_support PUBLIC planted Boost::headers hwy::hwy nlohmann_json::nlohmann_json
+target_link_libraries(test_support PUBLIC planted planted_headers hwy::hwy
   $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 planted_unify(test_support)
@@ -26,7 +27,7 @@ endforeach()
 
 # Only `./run fuzz` links the harness; compiling it here keeps it from rotting.
 add_library(fuzz_readers OBJECT fuzz/readers.cpp)
-target_link_libraries(fuzz_readers PRIVATE planted)
+target_link_libraries(fuzz_readers PRIVATE planted planted_headers)
 
 include(PlantedAddPlugin)
 planted_add_plugin(faulty_plugin apps/cli/faulty_plugin.cpp)

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "planted/graph/energy.hpp"
 #include "planted/study/infer.hpp"

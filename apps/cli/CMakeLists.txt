@@ -16,7 +16,7 @@ std::vector<Command> all_commands() { return {@calls@}; }
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(planted_cli ${sources} ${commands} ${CMAKE_CURRENT_BINARY_DIR}/all_commands.cpp)
 set_target_properties(planted_cli PROPERTIES OUTPUT_NAME planted)
-target_link_libraries(planted_cli PRIVATE planted_apps CLI11::CLI11)
+target_link_libraries(planted_cli PRIVATE planted_apps)
 planted_unify(planted_cli)
 
 # Parsing a command line takes no time, and optimising CLI11 takes long.

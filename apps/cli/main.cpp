@@ -1,8 +1,13 @@
+#include <cstdlib>
+#ifdef __GLIBC__
 #include <malloc.h>
+#endif
 
 #include "apps/cli/parser.hpp"
 #include "apps/cli/terminal.hpp"
+#include "apps/report/drawing.hpp"
 #include "planted/core/parallel.hpp"
+#include "planted/core/text.hpp"
 #include "planted/plugin/loader.hpp"
 
 namespace planted::cli {
@@ -15,6 +20,9 @@ Exit dispatch(const std::vector<std::string>& arguments, Terminal& terminal) {
     terminal.print(parsed.help);
     return Exit::Done;
   }
+  // The wheel's launcher names its Python and the package's renderer, one on each line.
+  if (const char* renderer = std::getenv("PLANTED_RENDERER"))
+    report::draw_with(split(renderer, '\n'));
   Registry registry = builtin_registry();
   load_plugins(registry, parsed.lists.at("plugin"));
   const Call call{.registry = registry,

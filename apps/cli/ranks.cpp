@@ -48,6 +48,7 @@ void require_single_task() {
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <future>
 #include <mutex>
 #include <thread>
@@ -62,9 +63,9 @@ constexpr int leader = 0;
 enum Tag : std::uint8_t { WantJob, Job, Row, Finished };
 
 // Sleeps between looks, since a blocking call would spin on a core that has work to do.
-std::optional<MPI_Status> await_message(const std::stop_token& stop = {}) {
+std::optional<MPI_Status> await_message(const std::atomic<bool>& stop = false) {
   using namespace std::chrono_literals;
-  for (auto pause = 30us; !stop.stop_requested(); pause = std::min(4 * pause, 2000us)) {
+  for (auto pause = 30us; !stop; pause = std::min(4 * pause, 2000us)) {
     // A message that one probe draws in may show only to the next.
     for (int look = 0; look < 2; ++look) {
       int arrived = 0;
@@ -165,11 +166,14 @@ class MpiRanks final : public Ranks {
 
   void serve(SweepQueue& queue, const SweepCsv& csv,
              const std::function<void()>& own_work) override {
-    std::packaged_task<void(const std::stop_token&)> service(
-        [&](const std::stop_token& stop) { answer_others(queue, csv, stop); });
-    std::future<void> served = service.get_future();
-    const std::jthread server(std::move(service));
-    own_work();
+    std::atomic<bool> stop = false;
+    auto served = std::async(std::launch::async, [&] { answer_others(queue, csv, stop); });
+    try {
+      own_work();
+    } catch (...) {
+      stop = true;
+      throw;
+    }
     served.get();
     working_ = false;
   }
@@ -182,7 +186,7 @@ class MpiRanks final : public Ranks {
   }
 
  private:
-  void answer_others(SweepQueue& queue, const SweepCsv& csv, const std::stop_token& stop) {
+  void answer_others(SweepQueue& queue, const SweepCsv& csv, const std::atomic<bool>& stop) {
     offered_.resize(size_);
     for (int unfinished = size_ - 1; unfinished > 0;) {
       const auto status = await_message(stop);
@@ -215,7 +219,9 @@ std::unique_ptr<Ranks> Ranks::join() { return launched() ? std::make_unique<MpiR
 
 std::unique_ptr<planted::cli::Ranks> planted::cli::Ranks::join() {
   if (!launched()) return nullptr;
-  throw InputError("this planted was built without MPI; install libopenmpi-dev and build it again");
+  throw InputError(
+      "this planted has no MPI, and pip's never does; run one process, which uses every core, or "
+      "build from source with `./run build`");
 }
 
 #endif

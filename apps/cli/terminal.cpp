@@ -5,7 +5,6 @@
 
 #include <atomic>
 #include <cerrno>
-#include <condition_variable>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -47,6 +46,7 @@ Terminal::Terminal() {
 }
 
 Terminal::~Terminal() {
+  closing_.set_value();
   ticker_ = {};
   clear_progress();
 }
@@ -57,8 +57,7 @@ Monitor Terminal::monitor(bool show_progress) {
     monitor.on_progress = [this](std::string_view stage, double done) {
       draw_progress(stage, done);
     };
-    if (!ticker_.joinable())
-      ticker_ = std::jthread([this](const std::stop_token& stop) { tick(stop); });
+    if (!ticker_.valid()) ticker_ = std::async(std::launch::async, &Terminal::tick, this);
   }
   return monitor;
 }
@@ -85,11 +84,10 @@ void Terminal::draw_progress(std::string_view stage, double fraction) {
 }
 
 // Work that reports nothing, such as a call into a library or a plugin, shows its time instead.
-void Terminal::tick(const std::stop_token& stop) {
-  std::condition_variable_any never;
-  std::unique_lock lock(mutex_);
-  while (!never.wait_for(lock, stop, std::chrono::milliseconds(500),
-                         [&] { return stop.stop_requested(); })) {
+void Terminal::tick() {
+  const std::future<void> closed = closing_.get_future();
+  while (closed.wait_for(std::chrono::milliseconds(500)) == std::future_status::timeout) {
+    const std::scoped_lock lock(mutex_);
     const double now = clock_.seconds();
     if (printing_ || now < next_drawing_ + 1) continue;
     std::fputs(fmt::format("\rworking, for {} so far\033[K", duration(now)).c_str(), stderr);

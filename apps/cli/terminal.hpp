@@ -1,9 +1,9 @@
 #pragma once
 
+#include <future>
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <thread>
 
 #include "planted/core/monitor.hpp"
 #include "planted/core/stopwatch.hpp"
@@ -28,7 +28,7 @@ class Terminal {
 
  private:
   void draw_progress(std::string_view stage, double fraction);
-  void tick(const std::stop_token& stop);
+  void tick();
   void clear_progress();
 
   std::mutex mutex_;
@@ -38,7 +38,8 @@ class Terminal {
   double next_drawing_ = 0.5;  ///< a quick run shows nothing
   bool progress_shown_ = false;
   bool printing_ = false;  ///< output has begun, and no work has reported since
-  std::jthread ticker_;
+  std::promise<void> closing_;
+  std::future<void> ticker_;
 };
 
 }  // namespace planted::cli

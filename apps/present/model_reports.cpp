@@ -1,6 +1,6 @@
 #include "apps/present/model_reports.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace planted::present {
 namespace {

@@ -1,6 +1,6 @@
 #include "apps/present/result_figures.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/sort/spreadsort/integer_sort.hpp>

@@ -4,7 +4,7 @@
 
 #include "apps/present/result_figures.hpp"
 #include "apps/present/result_page.hpp"
-#include "apps/report/gnuplot.hpp"
+#include "apps/report/drawing.hpp"
 #include "planted/io/output_folder.hpp"
 #include "planted/io/uai.hpp"
 #include "planted/study/tables.hpp"

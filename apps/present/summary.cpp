@@ -1,6 +1,6 @@
 #include "apps/present/summary.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

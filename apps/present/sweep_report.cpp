@@ -1,6 +1,6 @@
 #include "apps/present/sweep_report.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
@@ -169,12 +169,12 @@ report::Page sweep_page(const SweepGrid& grid) {
     page.table(crossing_table(grid), "Where the scaled curves of neighbouring sizes cross.");
   }
   page.code({command_line(grid.plan)}, "Reproduce");
-  constexpr std::size_t most_rows = 500;
+  constexpr std::size_t most_listed = 500;
   page.section("Summary");
-  page.table(sweep_table(grid, most_rows),
+  page.table(sweep_table(grid, most_listed),
              prose("Means with standard errors{}. `summary.csv` has them all, and `results.csv` "
                    "has each run with the seed that repeats it.",
-                   grid.cells.size() > most_rows ? ", for the first points" : ""));
+                   grid.cells.size() > most_listed ? ", for the first points" : ""));
   return page;
 }
 

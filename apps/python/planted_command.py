@@ -9,5 +9,7 @@ def main() -> None:
     # Python ignores these, which the command would inherit.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)
-    command = os.path.join(os.path.dirname(__file__), "planted", "bin", "planted")
+    package = os.path.join(os.path.dirname(__file__), "planted")
+    os.environ["PLANTED_RENDERER"] = sys.executable + "\n" + os.path.join(package, "_drawing.py")
+    command = os.path.join(package, "bin", "planted")
     os.execv(command, [command, *sys.argv[1:]])

@@ -1,6 +1,6 @@
 #pragma once
 
-// A figure is plain data, and all its text is shown literally. gnuplot.hpp draws it.
+// A figure is plain data, and all its text is shown literally. drawing.hpp draws it.
 
 #include <cstdint>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "apps/report/layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -119,6 +119,22 @@ Layout lay_out(const Figure& figure) {
   for (const Reference& line : figure.verticals) x.cover(line.at);
   for (const Reference& line : figure.horizontals) y.cover(line.at);
   return {x.settled(0.025), y.settled(0.06), {}};
+}
+
+std::string_view color_of(int color) {
+  if (color == Series::black) return "222222";
+  if (color == Series::grey) return "999999";
+  if (color == Series::white) return "ffffff";
+  // Okabe and Ito's colours, which colour-blind readers can tell apart, and three more.
+  constexpr std::array<std::string_view, 9> palette{
+      "0072b2", "d55e00", "009e73", "cc79a7", "e69f00", "56b4e9", "5d3a9b", "8c564b", "7f7f00"};
+  return palette.at(color % palette.size());
+}
+
+std::vector<std::string_view> colors_of(HeatMap::Palette palette) {
+  if (palette == HeatMap::Palette::Diverging) return {"0b5d96", "ffffff", "d55e00"};
+  if (palette == HeatMap::Palette::Ink) return {"ffffff", "10263b"};
+  return {"440154", "3b528b", "21918c", "5ec962", "fde725"};
 }
 
 double tick_step(const Scale& scale, int pixels) {

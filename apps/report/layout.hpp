@@ -1,9 +1,10 @@
 #pragma once
 
-// The ends and ticks of a figure's scales. They are worked out here because gnuplot refuses
+// What both renderers share: colours, and the ends and ticks of a figure's scales. gnuplot refuses
 // data that are empty or constant, and leaves a short logarithmic axis without ticks.
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "apps/report/figure.hpp"
@@ -19,6 +20,10 @@ struct Layout {
 
 /// Throws std::logic_error if the figure's arrays do not match in length.
 Layout lay_out(const Figure& figure);
+
+/// As six hexadecimal digits: of Series::color, and of a palette from its low end to its high one.
+std::string_view color_of(int color);
+std::vector<std::string_view> colors_of(HeatMap::Palette palette);
 
 /// A round distance between the ticks of a linear axis, at which their labels do not collide.
 double tick_step(const Scale& scale, int pixels);

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "apps/report/gnuplot.hpp"
+#include "apps/report/drawing.hpp"
 #include "apps/report/math.hpp"
 #include "apps/report/script.hpp"
 #include "apps/report/style.hpp"
@@ -44,7 +44,7 @@ std::string embedded(std::string_view svg, const Figure& figure, std::size_t num
       html.erase(std::exchange(open_group, std::string::npos));
       continue;
     }
-    open_group = tag.starts_with("<g ") ? html.size() : std::string::npos;
+    open_group = tag.starts_with("<g ") && !tag.ends_with("/>") ? html.size() : std::string::npos;
     html += with_own_ids(std::string(tag), prefix);
     if (text.find_first_not_of(" \t\n") != std::string_view::npos) html += text;
   }
@@ -166,12 +166,14 @@ std::filesystem::path Page::write(const std::filesystem::path& folder,
     require_figure_files(figure.name, folder);
     stale.erase(figure.name);
   }
-  const bool draw = has_gnuplot();
-  std::vector<std::string> panels(figures_.size());
+  std::vector<std::string> panels =
+      can_draw() ? render_all(figures_, monitor) : std::vector<std::string>(figures_.size());
   parallel_for(figures_.size(), [&](std::size_t k) {
     monitor.throw_if_stopped();
-    panels[k] = panel(figures_[k], write_figure(figures_[k], folder, draw), k);
+    write_figure(figures_[k], panels[k], folder);
+    panels[k] = panel(figures_[k], panels[k], k);
   });
+
   std::string html = fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n{}\n"
       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -190,7 +192,7 @@ std::filesystem::path Page::write(const std::filesystem::path& folder,
 }
 
 std::string undrawn_notice(const std::filesystem::path& folder) {
-  if (has_gnuplot()) return "";
+  if (can_draw()) return "";
   return fmt::format(
       "all is saved but the figures; install gnuplot (gnuplot-nox on Debian or Ubuntu), and run "
       "`gnuplot *.gp` in {}",

@@ -1,6 +1,6 @@
 #include "apps/report/script.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -15,9 +15,6 @@ namespace {
 
 using Style = Series::Style;
 
-/// Okabe and Ito's colours, which colour-blind readers can tell apart, and three more.
-constexpr std::array<std::string_view, 9> palette{"0072b2", "d55e00", "009e73", "cc79a7", "e69f00",
-                                                  "56b4e9", "5d3a9b", "8c564b", "7f7f00"};
 constexpr std::array<int, 5> point_shapes{7, 5, 9, 13, 11};
 
 /// A gnuplot string that is shown as it is: no command, macro or escape in it is acted on.
@@ -154,12 +151,14 @@ std::string edge_array(std::string_view name, const std::vector<double>& centres
 
 /// Adds the map's settings to `script`, and returns its part of the plot command.
 std::string heat_map_clause(const Figure& figure, const Scale& color, std::string& script) {
-  constexpr std::array<std::string_view, 3> palettes{
-      R"(0 "#440154", 1 "#3b528b", 2 "#21918c", 3 "#5ec962", 4 "#fde725")",
-      R"(0 "#0b5d96", 1 "#ffffff", 2 "#d55e00")", R"(0 "#ffffff", 1 "#10263b")"};
   const HeatMap& map = *figure.heat_map;
-  script += fmt::format("set palette maxcolors 65 defined ({})\n{}",
-                        palettes.at(static_cast<int>(map.palette)), scale_settings("cb", color));
+  std::string stops;
+  for (int k = 0; const std::string_view stop : colors_of(map.palette)) {
+    stops += fmt::format(R"({}{} "#{}")", k > 0 ? ", " : "", k, stop);
+    ++k;
+  }
+  script +=
+      fmt::format("set palette maxcolors 65 defined ({})\n{}", stops, scale_settings("cb", color));
   // gnuplot leaves no room for the label beside long numbers on the colour bar.
   script += color.label.empty() ? "unset colorbox\n" : "set rmargin 6\n";
   const std::string rows = rows_clause(0, map.values.size());
@@ -173,13 +172,6 @@ std::string heat_map_clause(const Figure& figure, const Scale& color, std::strin
       "(ys[int($0)/{1}+1]):(ys[int($0)/{1}+2]):4 with boxxyerror fillstyle solid 1 "
       "linecolor palette notitle",
       rows, map.x.size());
-}
-
-std::string_view color_of(int color) {
-  if (color == Series::black) return "222222";
-  if (color == Series::grey) return "999999";
-  if (color == Series::white) return "ffffff";
-  return palette.at(color % palette.size());
 }
 
 /// The parts of the plot command that draw one series. The last one stands in the legend.

@@ -1,6 +1,6 @@
 #include "apps/report/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
@@ -130,12 +130,12 @@ Text with_error(std::optional<double> mean, std::optional<double> error) {
 
 std::string one_line(std::string_view text) {
   using boost::locale::conv::utf_to_utf;
-  auto letters = utf_to_utf<char32_t>(text.data(), text.data() + text.size());
+  auto codes = utf_to_utf<char32_t>(text.data(), text.data() + text.size());
   const auto is_control = [](char32_t c) {
     return c < 0x20 || (c >= 0x7f && c < 0xa0) || c == 0xfffe || c == 0xffff;
   };
-  std::replace_if(letters.begin(), letters.end(), is_control, U' ');
-  return utf_to_utf<char>(letters);
+  std::replace_if(codes.begin(), codes.end(), is_control, U' ');
+  return utf_to_utf<char>(codes);
 }
 
 std::string shell_line(std::span<const std::string> words) {

@@ -6,9 +6,13 @@ set(headers ${CMAKE_INSTALL_INCLUDEDIR}/planted)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/planted)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(planted_cli PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
-set_target_properties(planted planted_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(planted_cli PROPERTIES INSTALL_RPATH ${own_folder}/${bin_to_lib})
+set_target_properties(planted planted_cli planted_openblas PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS planted_cli)
+install(TARGETS planted_openblas DESTINATION ${CMAKE_INSTALL_LIBDIR})
+if(PLANTED_INLINE_FMT)
+  install(DIRECTORY ${fmt_INCLUDE}/fmt DESTINATION ${headers})
+endif()
 
 # The second folder lets a plugin include samplers/kernels/… as the built-in samplers do.
 install(TARGETS planted EXPORT planted INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} ${headers})
@@ -37,6 +41,7 @@ endwhile()
 
 write_basic_package_version_file(plantedConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT planted NAMESPACE planted:: FILE plantedTargets.cmake DESTINATION ${package})
-install(FILES framework/cmake/plantedConfig.cmake framework/cmake/PlantedAddPlugin.cmake
+configure_file(framework/cmake/plantedConfig.cmake plantedConfig.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/plantedConfig.cmake framework/cmake/PlantedAddPlugin.cmake
               ${PROJECT_BINARY_DIR}/plantedConfigVersion.cmake
         DESTINATION ${package})

@@ -1,6 +1,6 @@
 #include "tests/support/fixtures.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "planted/io/files.hpp"
 #include "planted/plugin/draw.hpp"

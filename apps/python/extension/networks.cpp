@@ -2,6 +2,7 @@
 #include "apps/python/extension/bindings.hpp"
 #include "planted/io/edge_columns.hpp"
 #include "planted/io/named_array.hpp"
+#include "planted/io/text_matrix.hpp"
 #include "planted/study/data_use.hpp"
 
 namespace planted::python {
@@ -124,8 +125,17 @@ HeldNetwork from_file(const std::filesystem::path& path, const std::string& form
   });
 }
 
-bool has_end_names(const Texts& names) {
-  return named_ends({.fields = {names.begin(), names.end()}}, {}).has_value();
+HeldNetwork from_csv(const std::string& text, const ReadOptions& options) {
+  return run([=](const Context& context) {
+    const Input input("the DataFrame", text, context.monitor);
+    return HeldNetwork{input.name(),
+                       std::make_shared<Network>(read_network(input, Format::Array, options))};
+  });
+}
+
+TableKind kind_of_csv(std::string first_rows, const ReadOptions& options) {
+  const Input input("the DataFrame", std::move(first_rows));
+  return find_table_kind(Preview(input), options);
 }
 
 }  // namespace
@@ -164,6 +174,7 @@ void bind_networks(nb::module_& module) {
       .def_static("from_table", from_table)
       .def_static("from_graph", from_graph)
       .def_static("from_file", from_file)
+      .def_static("from_csv", from_csv)
       .def_prop_ro("matrix", [](Held held) { return HeldMatrix{held.network->matrix}; })
       .def_prop_ro("nodes", [](Held held) { return decoded(held.network->nodes); })
       .def_prop_ro(
@@ -172,7 +183,11 @@ void bind_networks(nb::module_& module) {
       .def_prop_ro("is_mostly_unsymmetric", [](Held held) {
         return 2 * held.network->counts.unequal > held.network->matrix->pairs();
       });
-  module.def("has_end_names", has_end_names);
+  nb::enum_<TableKind>(module, "TableKind")
+      .value("edges", TableKind::Edges)
+      .value("array", TableKind::Array)
+      .value("either", TableKind::Either);
+  module.def("kind_of_csv", kind_of_csv);
 }
 
 }  // namespace planted::python

@@ -119,7 +119,7 @@ std::string with_keywords(std::string message) {
   for (std::string name : {"header", "columns", "values", "label-column", "format", "fields"}) {
     if (message.find("--" + name) == std::string::npos) continue;
     std::ranges::replace(name, '-', '_');
-    keywords.push_back(name + "=");
+    keywords.push_back(name == "columns" ? "columns= or weight=" : name + "=");
   }
   if (keywords.empty()) return message;
   return fmt::format("{} (in Python, {})", message, fmt::join(keywords, " and "));

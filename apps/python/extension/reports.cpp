@@ -10,8 +10,8 @@
 #include "apps/present/summary.hpp"
 #include "apps/present/sweep_report.hpp"
 #include "apps/python/extension/bindings.hpp"
-#include "apps/report/gnuplot.hpp"
-#include "apps/report/script.hpp"
+#include "apps/report/drawing.hpp"
+#include "apps/report/figure_json.hpp"
 #include "planted/study/sweeps/csv.hpp"
 
 namespace planted::python {
@@ -36,14 +36,13 @@ Report text_report(const Json& json, const std::string& text) {
           .html = [] { return std::string(); }};
 }
 
-/// Each figure's name and gnuplot script, which a pickle can hold and any later release can draw.
-Assignments figure_scripts(const Report& shown) {
+/// Each figure's name and data, which a pickle can hold and any later release can draw.
+Assignments figure_data(const Report& shown) {
   return run([shown](const Context&) {
-    Assignments scripts;
-    for (const report::Figure& figure : shown.figures()) {
-      scripts.emplace_back(figure.name, report::standalone_script(figure));
-    }
-    return scripts;
+    Assignments figures;
+    for (const report::Figure& figure : shown.figures())
+      figures.emplace_back(figure.name, report::figure_json(figure));
+    return figures;
   });
 }
 
@@ -114,11 +113,11 @@ void bind_reports(nb::module_& module) {
           "text", [](const Report& shown) { return shown.text(); }, without_gil)
       .def(
           "html", [](const Report& shown) { return shown.html(); }, without_gil)
-      .def("scripts", figure_scripts)
+      .def("figures", figure_data)
       .def(
           "save", [](const Report& shown, const fs::path& folder) { shown.save(folder); },
           without_gil);
-  module.def("undrawn_notice", report::undrawn_notice);
+  module.def("draw_with", report::draw_with);
   module.def("render", [](const std::string& script, const std::string& name) {
     return run([=](const Context&) { return report::render_script(script, name); });
   });

@@ -11,10 +11,11 @@ import atexit
 
 from . import _core
 from ._definitions import Parameter, Posterior, define_model
+from ._figures import Figure, Figures
 from ._graphs import factor_graph
 from ._instances import Instance, generate, load, observe
 from ._registry import cmake_dir, load_plugin, methods, models
-from ._reports import Check, Figure, Figures, Report, Theory
+from ._reports import Check, Report, Theory
 from ._results import Result, Trace
 from ._studies import (
     ConvergenceWarning,

@@ -1,5 +1,6 @@
 """Arrays, frames, graphs and files, handed to the library's readers."""
 
+import math
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -149,22 +150,21 @@ def _from_frame(frame: Any, options: _core.ReadOptions) -> Data:
         raise ValueError("this DataFrame has a header already; read its file with header=None")
     if options.implies_edges:
         return _from_edge_frame(frame, options)
-    # Without index_col, read_csv leaves a matrix's row names in its first column.
-    if len(frame) + 1 == len(names) and {*map(text, frame.iloc[:, 0])} == {*names[1:]}:
-        frame, names = frame.iloc[:, 1:].set_axis(frame.iloc[:, 0]), names[1:]
-    if len(frame) != len(names):
-        return _from_edge_frame(frame, options)
-    rows = [*map(text, frame.index)]
-    has_words = any(isinstance(cell, str) for cell in frame.iloc[:1].to_numpy().flat)
-    if has_words or ({*rows} != {*names} and _core.has_end_names(names) and len(names) <= 4):
-        return _from_edge_frame(frame, options)
-    numeric = all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in frame.dtypes)
-    array = frame.to_numpy() if numeric else frame.to_numpy(float, na_value=np.nan)
-    objects = objects_by_text([*frame.columns, *frame.index])
-    try:
-        network = _from_array(array, rows, names, options)
-    except ValueError as error:
-        raise ValueError(f"{error}; for a table of edges, give columns=") from None
+    rows = [*map(text, frame.index)] if len(frame) == len(names) else []
+    same_names = bool(rows) and {*rows} == {*names}
+    how = {"index": type(frame.index).__name__ != "RangeIndex"}
+    if not same_names:
+        # More than the reader looks at, of rows and of columns.
+        kind = _core.kind_of_csv(frame.iloc[:101, :101].to_csv(**how), options)
+        if kind is _core.TableKind.edges:
+            return _from_edge_frame(frame, options)
+        if not rows or any(dtype.kind not in "biuf" for dtype in frame.dtypes):
+            return Data(_core.Network.from_csv(frame.to_csv(**how), options), was_array=True)
+    plain = all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in frame.dtypes)
+    array = frame.to_numpy() if plain else frame.to_numpy(float, na_value=np.nan)
+    named_rows = same_names or rows != [*map(str, range(len(rows)))]
+    objects = objects_by_text(frame.index if named_rows else frame.columns)
+    network = _from_array(array, rows, names, options)
     return Data(network, lambda texts: [objects[name] for name in texts()], was_array=True)
 
 
@@ -196,11 +196,18 @@ def _from_graph(
     options: _core.ReadOptions,
 ) -> Data:
     ends = np.asarray(edges, dtype=np.int64).reshape(-1, 2).T.copy()
-    columns = [column(name, values) for name, values in attributes.items()]
+    columns = [column(name, _with_nan_spelled(values)) for name, values in attributes.items()]
     network = _core.Network.from_graph(
         form, [*map(text, nodes)], ends[0], ends[1], directed, columns, options
     )
     return Data(network, lambda _: nodes)
+
+
+def _with_nan_spelled(values: Any) -> Any:
+    """In a column NaN is an attribute that is not there, but one that is NaN must be refused."""
+    if isinstance(values, list):
+        return ["nan" if isinstance(x, float) and math.isnan(x) else x for x in values]
+    return values
 
 
 def _from_networkx(graph: Any, options: _core.ReadOptions) -> Data:

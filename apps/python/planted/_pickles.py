@@ -2,7 +2,8 @@
 
 from typing import Any
 
-FORMAT = 1
+# Format 1 held figures as gnuplot scripts.
+FORMAT = 2
 
 State = dict[str, Any]
 

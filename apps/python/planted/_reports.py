@@ -1,60 +1,24 @@
 """What every study returns: the keys of the command's JSON, its table and its figures."""
 
-import base64
 import copy
-import html
 import json
 import os
-import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any, ClassVar
 
 from . import _core
+from ._figures import Figure, Figures
 from ._pickles import State, opened, stamped
 
 _STYLE = "<style>.planted td.words, .planted th.words { text-align: left }</style>"
-
-
-@dataclass(frozen=True)
-class Figure:
-    """One figure of a report, which a notebook shows by itself."""
-
-    name: str
-    svg: str = field(repr=False)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the SVG."""
-        Path(path).write_text(self.svg, encoding="utf-8")
-
-    def _repr_svg_(self) -> str:
-        return self.svg
-
-
-class Figures(tuple[Figure, ...]):
-    """Figures, which a notebook shows side by side."""
-
-    def _repr_html_(self) -> str:
-        # As images, since the ids inside gnuplot's drawings would clash on one page.
-        return "".join(
-            f'<img alt="{html.escape(figure.name)}" style="height: 340px; max-width: 100%"'
-            f' src="data:image/svg+xml;base64,{base64.b64encode(figure.svg.encode()).decode()}">'
-            for figure in self
-        )
-
-
-def warn_if_undrawn(folder: str | os.PathLike[str], stacklevel: int) -> None:
-    if notice := _core.undrawn_notice(folder):
-        warnings.warn(notice, stacklevel=stacklevel)
 
 
 class Report:
     """Has the keys of the command's `--json` as attributes, and prints as the command does."""
 
     # What a pickle holds: the attributes of these names with an underscore before them.
-    _STORED: ClassVar[tuple[str, ...]] = ("data", "text", "html", "scripts")
+    _STORED: ClassVar[tuple[str, ...]] = ("data", "text", "html", "figures")
 
     def __init__(self, native: _core.Report) -> None:
         self._native = native
@@ -63,7 +27,7 @@ class Report:
     def of(data: str, text: str) -> "Report":
         """A report from its JSON and its text."""
         report = Report.__new__(Report)
-        vars(report).update(_data=json.loads(data), _text=text, _html="", _scripts=[])
+        vars(report).update(_data=json.loads(data), _text=text, _html="", _figures=[])
         return report
 
     def to_dict(self) -> dict[str, Any]:
@@ -83,8 +47,8 @@ class Report:
         return self._native.html()
 
     @cached_property
-    def _scripts(self) -> list[tuple[str, str]]:
-        return self._native.scripts()
+    def _figures(self) -> list[tuple[str, str]]:
+        return self._native.figures()
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_"):
@@ -107,22 +71,22 @@ class Report:
         return stamped({name: getattr(self, f"_{name}") for name in self._STORED})
 
     def __setstate__(self, state: State) -> None:
-        vars(self).update({f"_{name}": value for name, value in opened(state).items()})
+        state = opened(state)
+        if "scripts" in state:
+            state["figures"] = state.pop("scripts")
+        vars(self).update({f"_{name}": value for name, value in state.items()})
 
 
 class Illustrated(Report):
     def plot(self, *names: str) -> Figures:
-        """The figures of the command's page, or those whose names contain one of `names`.
-
-        They are drawn by gnuplot.
-        """
-        known = [name for name, _ in self._scripts]
+        """The figures of the command's page, or those whose names contain one of `names`."""
+        known = [name for name, _ in self._figures]
         for wanted in names:
             if not any(wanted in name for name in known):
                 raise ValueError(f"no figure has '{wanted}' in its name: {', '.join(known)}")
         return Figures(
-            Figure(name, _core.render(script, name))
-            for name, script in self._scripts
+            Figure(name, source)
+            for name, source in self._figures
             if not names or any(wanted in name for wanted in names)
         )
 
@@ -130,7 +94,6 @@ class Illustrated(Report):
         if "_native" not in vars(self):
             raise ValueError("a result from a pickle lacks its instance, which the page needs")
         self._native.save(folder)
-        warn_if_undrawn(folder, stacklevel=4)
 
 
 class Theory(Report):

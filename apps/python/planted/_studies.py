@@ -16,7 +16,7 @@ from ._instances import Instance, Path, observe
 from ._keywords import Value, as_text, assignments, axis_text, optional_text, require_name
 from ._labels import PerNode, node_source
 from ._registry import DEFINED
-from ._reports import Check, Theory, warn_if_undrawn
+from ._reports import Check, Theory
 from ._results import Result
 from ._tables import Comparison, Sweep
 
@@ -139,8 +139,7 @@ def sweep(
     request.reveal_share = float(reveal or 0)
     name, count = require_name("model", model), as_text("repeats", repeats)
     swept = Sweep(*_core.sweep(name, request, _method_list(methods), count, output))
-    if output is not None:
-        warn_if_undrawn(output, stacklevel=3)
+
     runs = len(swept.summary) * swept.repeats
     if failed := sum(cell["failed"] for cell in swept.summary):
         first = next(row["error"] for row in swept.rows if row["error"])

@@ -7,47 +7,16 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <limits>
 #include <new>
 
+#include "planted/core/control_group.hpp"
 #include "planted/core/error.hpp"
 
 namespace planted {
-namespace {
-
-constexpr double unlimited = std::numeric_limits<double>::infinity();
-
-double number_in(const std::filesystem::path& file) {
-  double value = 0;
-  return std::ifstream(file) >> value ? value : unlimited;
-}
-
-// Containers and batch systems limit this process's control group, or one above it.
-double control_group_limit() {
-  double limit = unlimited;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    const std::filesystem::path root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    const char* file = unified ? "memory.max" : "memory.limit_in_bytes";
-    for (std::filesystem::path group = line.substr(line.find('/') + 1);;
-         group = group.parent_path()) {
-      limit = std::min(limit, number_in(root / group / file));
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return limit;
-}
-
-}  // namespace
-
 double memory_limit() {
   static const double machine =
-      std::min(control_group_limit(), static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
-                                          static_cast<double>(sysconf(_SC_PAGESIZE)));
+      std::min(control_group_limits().bytes, static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
+                                                 static_cast<double>(sysconf(_SC_PAGESIZE)));
   rlimit address_space{};
   getrlimit(RLIMIT_AS, &address_space);
   return std::min(machine, static_cast<double>(address_space.rlim_cur));

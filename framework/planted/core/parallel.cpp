@@ -1,16 +1,20 @@
 #include "planted/core/parallel.hpp"
 
 #include <hwy/cache_control.h>
+#include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
+#include <exception>
 #include <future>
 #include <thread>
 #include <vector>
 
+#include "planted/core/control_group.hpp"
 #include "planted/core/memory.hpp"
 
 namespace planted {
@@ -20,6 +24,42 @@ namespace {
 struct alignas(64) Share {
   std::atomic<std::size_t> claimed = 0;
   std::atomic<std::size_t> finished = 0;
+};
+
+/// The cores that this process may keep busy. TBB counts those that it may run on, but older
+/// releases know nothing of a container's quota.
+int usable_cores() {
+  static const int cores = static_cast<int>(
+      std::min<double>(tbb::info::default_concurrency(), std::ceil(control_group_limits().cores)));
+  // Never destroyed, since at exit that would wake the workers that it holds back.
+  [[maybe_unused]] static const auto* const limit =
+      cores < tbb::info::default_concurrency()
+          ? new tbb::global_control(tbb::global_control::max_allowed_parallelism, cores)
+          : nullptr;
+  return cores;
+}
+
+/// Carries the first exception of some work past TBB, which may have been built on another C++
+/// runtime than ours.
+class FirstError {
+ public:
+  template <class Work>
+  void run(const Work& work) {
+    if (failed_.load(std::memory_order_relaxed)) return;
+    try {
+      work();
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+
+  void rethrow() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
 };
 
 void wait_for(const std::atomic<std::size_t>& counter, std::size_t value) {
@@ -47,12 +87,11 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
 #else
   // Isolated, so that a waiting thread never takes up an outer task, whose time and memory
   // would be charged to this one.
-  tbb::this_task_arena::isolate([&] {
-    // A context of its own: otherwise an exception in an outer loop would cancel this one
-    // silently, and its caller would go on with half its work undone.
-    tbb::task_group_context context(tbb::task_group_context::isolated);
-    tbb::parallel_for(std::size_t{0}, count, task, tbb::simple_partitioner(), context);
-  });
+  FirstError error;
+  const auto guarded = [&](std::size_t index) { error.run([&] { task(index); }); };
+  tbb::this_task_arena::isolate(
+      [&] { tbb::parallel_for(std::size_t{0}, count, guarded, tbb::simple_partitioner()); });
+  error.rethrow();
 #endif
 }
 
@@ -100,14 +139,18 @@ void parallel_stages(std::span<const std::size_t> counts,
 }
 
 void with_threads(int threads, const std::function<void()>& work) {
-  threads = std::min(threads, tbb::info::default_concurrency());
+  threads = std::min(threads, usable_cores());
   if (threads == 0 || threads == available_threads()) {
     work();
   } else {
-    tbb::task_arena(threads).execute(work);
+    FirstError error;
+    tbb::task_arena(threads).execute([&] { error.run(work); });
+    error.rethrow();
   }
 }
 
-int available_threads() { return tbb::this_task_arena::max_concurrency(); }
+int available_threads() {
+  return std::min(usable_cores(), tbb::this_task_arena::max_concurrency());
+}
 
 }  // namespace planted

@@ -50,6 +50,7 @@ LogWeight log_weight(const FactorGraph& graph, std::span<const State> state);
 std::vector<double> state_totals(const FactorGraph& graph, std::span<const State> state);
 
 /// For each state of variable i, the sum of the terms that involve i, the others held fixed.
+/// With empty `totals`, the all-pairs term is left out.
 void local_log_weights(const FactorGraph& graph, std::span<const State> state,
                        std::span<const double> totals, Variable i, std::span<LogWeight> out);
 

@@ -252,8 +252,8 @@ class ChainRun {
     const std::uint64_t room = *schedule.cap - now();
     const bool start_over = !verdict.settled && room >= kept;
     const std::uint64_t wanted = start_over ? now() : kept / 2;
-    const std::uint64_t length =
-        std::min(room, round_up(std::max<std::uint64_t>(wanted, 1), schedule.stride));
+    const std::uint64_t length = std::min<std::uint64_t>(
+        room, round_up(std::max<std::uint64_t>(wanted, 1), schedule.stride));
     const std::uint64_t end = now() + length;
     plan(length);
     if (start_over) {

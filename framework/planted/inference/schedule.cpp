@@ -70,7 +70,7 @@ Schedule make_schedule(const FactorGraph& graph, const Run& options, const Kerne
     const bool passive = std::ranges::all_of(options.observers, [](const Observer* observer) {
       return dynamic_cast<const PassiveObserver*>(observer) != nullptr;
     });
-    schedule.stride = passive ? std::min(n, ceil_div(*kept, affordable)) : 1;
+    schedule.stride = passive ? std::min<std::uint64_t>(n, ceil_div(*kept, affordable)) : 1;
   }
   return schedule;
 }

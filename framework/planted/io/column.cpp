@@ -119,8 +119,12 @@ std::string column_titles(std::span<const Column> columns, std::span<const std::
 
 std::vector<std::size_t> find_columns(const Input& input, std::span<const Column> columns,
                                       std::span<const std::string> typed, std::string_view flag) {
-  const bool all_named = std::ranges::all_of(
-      typed, [&](const std::string& name) { return column_named(columns, name).has_value(); });
+  // Where pandas has numbered the columns from 0, numbers from 1 still mean what they do in a file.
+  const bool may_be_numbers = !has_names(columns) && std::ranges::count(typed, "0") == 0;
+  const bool all_named =
+      !may_be_numbers && std::ranges::all_of(typed, [&](const std::string& name) {
+        return column_named(columns, name).has_value();
+      });
   std::vector<std::size_t> found;
   for (const std::string& name : typed) {
     const std::int64_t number = all_named ? 0 : parse_whole(name).value_or(0);

@@ -1,6 +1,6 @@
 #include "planted/io/csv.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

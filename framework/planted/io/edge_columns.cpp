@@ -24,7 +24,7 @@ bool is_time(const Column& column) {
 bool is_bookkeeping(const Column& column) {
   return is_unnamed(column) || is_time(column) ||
          is_named(column, {"id", "index", "edge", "edgeid", "key", "no", "t", "line", "note",
-                           "notes", "comment", "extra"});
+                           "notes", "comment", "remark", "remarks", "extra"});
 }
 
 /// Columns whose numbers are codes, and not amounts.
@@ -50,6 +50,11 @@ bool is_word(std::string_view cell) {
   const auto first = static_cast<unsigned char>(cell.empty() ? 0 : to_lower(cell[0]));
   return ((first >= 'a' && first <= 'z') || first >= 0x80) && !parse_number(cell) &&
          !is_missing(cell);
+}
+
+bool is_sign(std::string_view cell) {
+  const auto value = WeightSpelling().find(cell);
+  return value == -1 || value == 0 || value == 1;
 }
 
 bool is_date(std::string_view cell) {
@@ -93,6 +98,10 @@ EdgeColumns first_free_columns(const Input& input, std::string_view header,
   if (free.size() < 2) {
     input.fail(header,
                "the header does not name two columns of nodes; if it has them, give --columns");
+  }
+  if (free.size() > 2 && is_bookkeeping(columns[free[0]])) {
+    input.fail(header, "{} may or may not hold nodes; give --columns",
+               column_title(columns, free[0]));
   }
   return {free[0], free[1]};
 }
@@ -142,7 +151,8 @@ std::optional<std::size_t> weight_without_header(std::span<const Column> columns
 
 std::optional<double> WeightSpelling::find(std::string_view field) const {
   for (const auto& [word, value] : values) {
-    if (word == field || (parse_number(word) && parse_number(word) == dialect.number(field))) {
+    if (std::ranges::equal(word, field, {}, to_lower, to_lower) ||
+        (parse_number(word) && parse_number(word) == dialect.number(field))) {
       return value;
     }
   }
@@ -214,45 +224,64 @@ EdgeColumns choose_edge_columns(const Input& input, std::string_view header,
     if (worded != others.end() && !(roles.weight && has_words(*roles.weight)))
       roles.weight = *worded;
   }
-  if (!options.values.empty() && !roles.weight) {
+  const auto is_word_value = [](const auto& value) { return !parse_number(value.first); };
+  const auto is_number = [&](const std::string& cell) { return dialect.number(cell).has_value(); };
+  const bool may_apply =
+      roles.weight && !(std::ranges::all_of(options.values, is_word_value) &&
+                        std::ranges::all_of(columns[*roles.weight].sample(), is_number));
+  if (!options.values.empty() && !may_apply) {
     input.fail(header, "no column of weights has the words of --values; name it in --columns");
   }
   return roles;
 }
 
-std::vector<std::size_t> columns_of_words(std::span<const Column> columns, const EdgeColumns& roles,
-                                          const Dialect& dialect, const ReadOptions& options) {
-  if (options.weight || !options.values.empty()) return {};
-  if (roles.weight) {
-    const auto is_negative = [&](const std::string& cell) {
-      return WeightSpelling{dialect}.find(cell).value_or(0) < 0;
-    };
-    const bool lacks_signs = std::ranges::none_of(columns[*roles.weight].sample(), is_negative);
-    if (options.use != DataUse::Signs || !lacks_signs) return {};
+std::vector<std::size_t> telling_columns(std::span<const Column> columns, const EdgeColumns& roles,
+                                         const Dialect& dialect, const ReadOptions& options) {
+  const auto is_negative = [&](const std::string& cell) {
+    return WeightSpelling{dialect}.find(cell).value_or(0) < 0;
+  };
+  if (options.weight || !options.values.empty() ||
+      (roles.weight && std::ranges::any_of(columns[*roles.weight].sample(), is_negative))) {
+    return {};
   }
-  std::vector<std::size_t> worded = other_columns(columns.size(), roles);
-  std::erase_if(worded, [&](std::size_t k) {
-    return (!columns[k].name.empty() && is_bookkeeping(columns[k])) ||
-           !mostly_holds(columns[k], is_word);
+  const bool words_matter = !roles.weight || options.use == DataUse::Signs;
+  std::vector<std::size_t> telling = other_columns(columns.size(), roles);
+  std::erase_if(telling, [&](std::size_t k) {
+    if (!columns[k].name.empty() && is_bookkeeping(columns[k])) return true;
+    const std::vector<std::string> cells = columns[k].sample();
+    if (cells.empty()) return !words_matter;
+    return !std::ranges::all_of(cells, is_sign) &&
+           !(words_matter && mostly_holds(columns[k], is_word));
   });
-  return worded;
+  return telling;
 }
 
 void refuse_kinds_of_edge(const Input& input, std::span<const Column> columns, std::size_t column,
                           DataUse use) {
   // Signs come as two words, or three with a neutral one. Amounts may be a longer scale of words.
   const std::size_t most_kinds = use == DataUse::Presence ? 3 : 10;
+  const Column cells = as_texts(columns[column]);
   std::vector<std::string_view> kinds;
-  for (const std::string_view cell : columns[column].texts) {
-    if (!cell.empty() && std::ranges::count(kinds, cell) == 0) kinds.push_back(cell);
+  for (const std::string_view cell : cells.texts) {
+    if (std::ranges::count(kinds, cell) == 0) kinds.push_back(cell);
     if (kinds.size() > most_kinds) return;
   }
   if (kinds.size() < 2) return;
-  input.fail(
-      kinds[1],
-      "{} sorts the edges by words such as {} and {}; give each its number with --values, or "
-      "leave the column out with --columns",
-      column_title(columns, column), excerpt(kinds[0]), excerpt(kinds[1]));
+  const auto is_minus = [](std::string_view cell) {
+    return is_sign(cell) && WeightSpelling().find(cell) < 0;
+  };
+  if (std::ranges::any_of(kinds, is_word)) {
+    input.fail(
+        kinds[1],
+        "{} sorts the edges by words such as {} and {}; give each its number with --values, or "
+        "leave the column out with --columns",
+        column_title(columns, column), excerpt(kinds[0]), excerpt(kinds[1]));
+  }
+  if (std::ranges::any_of(kinds, is_minus)) {
+    input.fail(kinds[1],
+               "{} holds signs, which would be lost; say with --columns which are the weights",
+               column_title(columns, column));
+  }
 }
 
 void describe_columns(std::span<const Column> columns, const EdgeColumns& roles, Reading& reading) {

@@ -39,11 +39,11 @@ EdgeColumns choose_edge_columns(const Input& input, std::string_view header,
                                 std::span<const Column> columns, const Dialect& dialect,
                                 const ReadOptions& options);
 
-/// The unused columns whose words, such as ally and enemy, would change what the edges mean.
-std::vector<std::size_t> columns_of_words(std::span<const Column> columns, const EdgeColumns& roles,
-                                          const Dialect& dialect, const ReadOptions& options);
+/// The unused columns that may hold signs, as numbers or as words such as ally and enemy.
+std::vector<std::size_t> telling_columns(std::span<const Column> columns, const EdgeColumns& roles,
+                                         const Dialect& dialect, const ReadOptions& options);
 
-/// Throws InputError, naming --values, if such a column sorts the edges into a few kinds.
+/// Throws InputError, naming the flag, if such a column sorts the edges into a few kinds.
 void refuse_kinds_of_edge(const Input& input, std::span<const Column> columns, std::size_t column,
                           DataUse use);
 

@@ -1,7 +1,9 @@
 #include "planted/io/edge_layout.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <span>
+#include <utility>
 
 namespace planted {
 namespace {
@@ -29,10 +31,14 @@ bool recurs(std::string_view name, std::span<const Row> rows) {
 /// Whether this row names the node columns, and is not itself an edge such as "u v 1".
 bool names_ends(const Preview& preview, const Row& row, std::span<const Row> body) {
   const auto numeric = [&](std::string_view field) { return is_number(preview, field); };
-  if (any_field({&row, 1}, numeric)) return false;
   const auto ends = named_ends(row, columns_of({}, body, row.size()));
   if (!ends) return false;
-  if (row.size() > 2 && any_field(body, numeric)) return true;
+  // A column may be called 0 or 2019, but single letters beside a number are nodes.
+  if (any_field({&row, 1}, numeric)) {
+    if (row[ends->source].size() == 1) return false;
+  } else if (row.size() > 2 && any_field(body, numeric)) {
+    return true;
+  }
   return std::ranges::none_of(body, [&](const Row& other) {
     return other.line != row.line &&
            (recurs(row[ends->source], {&other, 1}) || recurs(row[ends->target], {&other, 1}));
@@ -77,7 +83,8 @@ bool looks_like_data(const Preview& preview, std::size_t index, const EdgeColumn
       body.size() > 1 && preview.dialect.separator != ' ' && std::ranges::all_of(body, same_word);
   if (!weighted)
     return full && (row.size() == 2 || word_recurs || !(heads_words || find_weight(row)));
-  const bool has_digit = std::ranges::any_of(weight, is_digit);
+  const bool has_digit = std::ranges::any_of(weight, is_digit) &&
+                         std::isalpha(static_cast<unsigned char>(weight[0])) == 0;
   return has_weight || word_recurs ||
          (full && !source.empty() && (has_digit || is_missing(weight)));
 }
@@ -125,19 +132,20 @@ bool lacks_index_name(const Preview& preview, const EdgeStart& start) {
 }
 
 /// Makes columns of networkx's {'key': value, …}, so that the weight is chosen as in any table.
-void spread_attributes(const Input& input, std::vector<Column>& columns) {
+void spread_attributes(const Input& input, const EdgeRows& rows, std::vector<Column>& columns) {
   AttributeTable table(input);
-  const Column written = std::move(columns[2]);
-  for (std::size_t row = 0; row < written.size(); ++row) {
-    if (!written.texts[row].starts_with('{')) continue;
-    const auto [keys, values] = Attributes(input, written.texts[row]);
-    for (std::size_t k = 0; k < keys.size(); ++k) table.set(row, keys[k], values[k]);
+  std::size_t count = 0;
+  std::string_view text = rows.text;
+  for (Row row; take_edge_row(input, rows, text, row); ++count) {
+    if (count % 65536 == 0) input.monitor().throw_if_stopped();
+    if (!row[2].starts_with('{')) continue;
+    const auto [keys, values] = Attributes(input, row[2]);
+    for (std::size_t k = 0; k < keys.size(); ++k) table.set(count, keys[k], values[k]);
   }
   columns.resize(2);
   columns[0].name = "source";
   columns[1].name = "target";
-  for (Column& column : std::move(table).columns(written.size()))
-    columns.push_back(std::move(column));
+  for (Column& column : std::move(table).columns(count)) columns.push_back(std::move(column));
 }
 
 /// Adds the other words of a column, which a file that is sorted by them keeps for later.
@@ -215,7 +223,7 @@ EdgeLayout find_edge_layout(const Input& input, const Preview& preview, const Ed
   rows.width = header.size() > 0 ? header.size() : body[0].size();
   std::vector<Column>& columns = layout.columns = columns_of(header, body, rows.width);
   const bool has_attributes = header.size() == 0 && body[0][2].starts_with('{');
-  if (has_attributes) spread_attributes(input, columns);
+  if (has_attributes) spread_attributes(input, rows, columns);
   // Extra fields may vary, except where a stray comma could have split a number.
   if (header.size() == 0 && (rows.width > 2 || options.weight) &&
       preview.dialect.separator != ',') {
@@ -225,7 +233,7 @@ EdgeLayout find_edge_layout(const Input& input, const Preview& preview, const Ed
   EdgeColumns& roles = rows;
   roles = choose_edge_columns(input, header.line, columns, preview.dialect, options);
   require_node_columns(input, columns[roles.source], columns[roles.target]);
-  for (const std::size_t k : columns_of_words(columns, roles, preview.dialect, options)) {
+  for (const std::size_t k : telling_columns(columns, roles, preview.dialect, options)) {
     if (!has_attributes) add_later_words(input, rows, k, columns[k]);
     refuse_kinds_of_edge(input, columns, k, options.use);
   }
@@ -235,10 +243,8 @@ EdgeLayout find_edge_layout(const Input& input, const Preview& preview, const Ed
         fmt::format(" (the first edge joins {} and {})", excerpt(body[0][roles.source]),
                     excerpt(body[0][roles.target]));
   }
-  if (has_attributes && options.weight != "") {
-    if (roles.weight) rows.attribute = columns[*roles.weight].name;
-    roles.weight = 2;
-  }
+  if (has_attributes && roles.weight)
+    rows.attribute = columns[*std::exchange(roles.weight, 2)].name;
   return layout;
 }
 

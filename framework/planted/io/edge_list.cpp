@@ -34,26 +34,31 @@ Listing list_edges(const Input& input, const EdgeRows& rows, bool& numbered) {
   return edges ? list_numbered(std::move(*edges)) : read_named_edges(input, rows);
 }
 
-/// A row with a number in it is data, unless it numbers the columns above named nodes.
+/// A row with a number in it is data, unless pandas numbered all its columns or the last.
 bool could_be_header(const Preview& preview, std::size_t index, const EdgeRows& rows) {
   const Row& row = preview.rows[index];
   if (index + 1 == preview.rows.size()) return false;
   if (std::ranges::equal(row.fields, numbered_names(row.size(), 0))) {
     return !parse_number(preview.rows[index + 1][rows.source]);
   }
-  return std::ranges::none_of(row.fields, [&](std::string_view field) {
-    return rows.spelling.find(field) || field.starts_with('{');
-  });
+  const bool ends_unnamed = row.size() > 2 && row.fields.back() == "0";
+  return std::none_of(
+      row.fields.begin(), row.fields.end() - int{ends_unnamed},
+      [&](std::string_view field) { return rows.spelling.find(field) || field.starts_with('{'); });
 }
 
-/// Whether the first row's two names, which are nodes 0 and 1, occur in no other row than its
+/// Whether the first row's names, which are the first nodes, occur in no other row than its
 /// repeats. Throws InputError if another pair is just as isolated, so that both may be edges.
 bool is_lone_first_row(const Input& input, std::string_view line, const Listing& listing) {
-  const auto is_other = [](const Entry& entry) { return entry.row != 0 || entry.column != 1; };
-  const auto shares_name = [&](const Entry& entry) {
-    return std::min(entry.row, entry.column) < 2 && is_other(entry);
+  const Variable names = listing.entries[0].column + 1;
+  const auto is_other = [&](const Entry& entry) {
+    return entry.row != 0 || entry.column != names - 1;
   };
-  if (listing.nodes.size() < 3 || std::ranges::any_of(listing.entries, shares_name)) return false;
+  const auto shares_name = [&](const Entry& entry) {
+    return std::min(entry.row, entry.column) < names && is_other(entry);
+  };
+  if (listing.nodes.size() <= names || std::ranges::any_of(listing.entries, shares_name))
+    return false;
 
   std::vector<Variable> partner(listing.nodes.size(), no_variable);  // itself, if it has several
   for (const Entry& entry : listing.entries) {
@@ -61,7 +66,7 @@ bool is_lone_first_row(const Input& input, std::string_view line, const Listing&
       partner[i] = partner[i] == no_variable || partner[i] == j ? j : i;
     }
   }
-  for (Variable i = 2; i < partner.size(); ++i) {
+  for (Variable i = names; i < partner.size(); ++i) {
     if (partner[i] == i || partner[partner[i]] != i) continue;
     input.fail(line,
                "{} could be a header, or an isolated pair like {} and {}; give --header yes or no",
@@ -71,9 +76,11 @@ bool is_lone_first_row(const Input& input, std::string_view line, const Listing&
 }
 
 void drop_first_pair(Listing& listing) {
-  listing.nodes.erase(listing.nodes.begin(), listing.nodes.begin() + 2);
+  const Variable names = listing.entries[0].column + 1;
+  listing.nodes.erase(listing.nodes.begin(), listing.nodes.begin() + names);
   std::erase_if(listing.entries, [](const Entry& entry) { return entry.row == 0; });
-  for (Entry& entry : listing.entries) entry = {entry.row - 2, entry.column - 2, entry.value};
+  for (Entry& entry : listing.entries)
+    entry = {entry.row - names, entry.column - names, entry.value};
 }
 
 /// Rows that each start with another node, and go on with different nodes to their ends, may be
@@ -264,6 +271,8 @@ Network read_adjacency_list(const Input& input, const Preview& preview,
     const Variable node =
         nodes.add(field_text(row[0].substr(0, row[0].size() - row[0].ends_with(':'))));
     for (const std::string_view name : std::span(row.fields).subspan(1)) {
+      if (name.starts_with('{'))
+        input.fail(name, "lists with attributes are not read; save an edge list");
       if (!name.empty()) listing.entries.push_back({node, nodes.add(field_text(name)), 1});
     }
   }

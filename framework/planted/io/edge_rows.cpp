@@ -12,9 +12,7 @@ namespace {
 /// An edge without the attribute has the weight 1.
 double weight_attribute(const Input& input, const EdgeRows& rows, std::string_view field) {
   const auto [keys, values] = Attributes(input, field);
-  const std::size_t key =
-      rows.attribute.empty() ? find_weight(keys).value_or(keys.size())
-                             : std::ranges::find(keys.fields, rows.attribute) - keys.fields.begin();
+  const std::size_t key = std::ranges::find(keys.fields, rows.attribute) - keys.fields.begin();
   return key < keys.size() ? WeightSpelling{{}, rows.spelling.values}.read(input, values[key]) : 1;
 }
 

@@ -14,7 +14,7 @@ struct EdgeRows : EdgeColumns {
   WeightSpelling spelling;
   std::size_t width = 2;    ///< a row with more fields is refused
   std::string_view header;  ///< skipped where it recurs, as in files that were joined
-  /// Where the weight's field is networkx's {'key': value, …}: the key, if the first rows had one.
+  /// Where the weight's field is networkx's {'key': value, …}: its key.
   std::string attribute;
 };
 

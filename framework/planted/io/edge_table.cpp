@@ -15,7 +15,7 @@ constexpr Dialect plain_dialect{.separator = ',', .decimal_mark = '.'};
 EdgeColumns choose_and_describe(const Input& input, std::span<const Column> columns,
                                 const ReadOptions& options, Reading& reading) {
   const EdgeColumns roles = choose_edge_columns(input, {}, columns, plain_dialect, options);
-  for (const std::size_t k : columns_of_words(columns, roles, plain_dialect, options)) {
+  for (const std::size_t k : telling_columns(columns, roles, plain_dialect, options)) {
     refuse_kinds_of_edge(input, columns, k, options.use);
   }
   describe_columns(columns, roles, reading);

@@ -49,6 +49,11 @@ Format by_content(const Input& input) {
   const std::string_view text = trim(input.text());
   const std::string start = lowercase(text.substr(0, 16));
   if (start.starts_with("%%matrixmarket") || start.starts_with("%matrixmarket")) return Format::Mtx;
+  if (start.starts_with("# vartype=spin") || input.name().ends_with(".lgl")) {
+    input.fail(
+        text,
+        "LGL and dimod's spin files are not read; load them in Python, with their own package");
+  }
   if (is_gml(text)) return Format::Gml;
   if (text.starts_with('<') && text.substr(0, 4096).find("<graphml") != std::string_view::npos)
     return Format::Graphml;

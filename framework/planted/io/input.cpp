@@ -1,5 +1,7 @@
 #include "planted/io/input.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -13,15 +15,6 @@ namespace planted {
 namespace {
 
 constexpr std::size_t sniffed_bytes = 1 << 20;
-
-/// from_chars reports overflow and underflow alike, and sets no value for either.
-double beyond_range(std::string_view digits) {
-  const std::size_t exponent = digits.find_first_of("eE");
-  const bool tiny = exponent == std::string_view::npos
-                        ? digits.find_first_not_of('0') == digits.find('.')
-                        : digits[exponent + 1] == '-';
-  return tiny ? 0 : HUGE_VAL;
-}
 
 }  // namespace
 
@@ -164,11 +157,12 @@ std::optional<double> parse_number(std::string_view text) {
   const int negative = int{text[0] == '-'} | int{typographic};
   const double sign = 1 - (2 * negative);
   text.remove_prefix(typographic ? 3 : negative | int{text[0] == '+'});
-  if (text.empty() || text[0] == '-') return std::nullopt;
+  if (text.empty() || text[0] == '-' || text[0] == '+') return std::nullopt;
   double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (end != text.data() + text.size()) return std::nullopt;
-  return sign * (error == std::errc::result_out_of_range ? beyond_range(text) : value);
+  // Beyond a double's range, the value is zero or infinite.
+  const char* const end = text.data() + text.size();
+  return fast_float::from_chars(text.data(), end, value).ptr == end ? std::optional(sign * value)
+                                                                    : std::nullopt;
 }
 
 std::optional<std::int64_t> parse_whole(std::string_view text) {

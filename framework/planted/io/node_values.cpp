@@ -42,7 +42,7 @@ std::size_t count_headings(const Preview& preview, const NodeFinder& find, bool 
   const auto is_heading = [&](const Row& row) {
     if (row[0].empty() || (node_column(row) && value_column(row))) return true;
     if (find(field_text(row[0])) != no_variable) return false;
-    if (row.size() < 2) return true;
+    if (row.size() < 2 || (node_column(row) == 0U && row[0].size() > 1)) return true;
     const auto shares_value = [&](const Row& other) { return other[1] == row[1]; };
     return (complete || names_columns(row) || preview.dialect.number(rows.back()[1])) &&
            !parse_number(row[0]) && !preview.dialect.number(row[1]) &&

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -80,8 +82,8 @@ class PlainLine {
         size = ((size * powers[at_ - fraction]) + digits) / powers[at_ - fraction];
     }
     if (*at_ >= '0' && *at_ != ';') {  // more digits, or an exponent
-      const auto [next, error] = std::from_chars(begin, end_, value);
-      if (error != std::errc()) return false;
+      const auto [next, error] = fast_float::from_chars(begin, end_, value);
+      if (error != std::errc() || std::isinf(value)) return false;
       at_ = next;
       size = value;
     }

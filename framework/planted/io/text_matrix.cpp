@@ -75,7 +75,7 @@ std::optional<Grid> labelled_grid(const Preview& preview, std::size_t index) {
 }
 
 /// Whether the preview holds a whole matrix that the rule for repeats would accept.
-bool is_valid_matrix(const Preview& preview, const Grid& grid) {
+bool is_valid_matrix(const Preview& preview, const Grid& grid, const ReadOptions& options) {
   if (preview.rows.size() - grid.first_row != grid.n) return false;
   std::vector<double> values;
   for (const Row& row : std::span(preview.rows).subspan(grid.first_row)) {
@@ -86,24 +86,32 @@ bool is_valid_matrix(const Preview& preview, const Grid& grid) {
                                              : preview.dialect.number(field).value_or(infinity));
     }
   }
+  const auto read = [&](std::size_t i, std::size_t j, std::span<double> out) {
+    std::copy_n(&values[(i * grid.n) + j], out.size(), out.begin());
+  };
   try {
-    return merge_array(grid.n, values).matrix != nullptr;
+    return merge_array(grid.n, read, options.merging()).matrix != nullptr;
   } catch (const InputError&) {
     return false;
   }
 }
 
-/// pandas writes 0, 1, 2, … above a matrix that has no names.
-bool is_numbered_header(const Preview& preview, std::size_t index) {
+/// A row of different ids above a whole matrix, as pandas writes numbered nodes.
+bool is_numbered_header(const Preview& preview, std::size_t index, const ReadOptions& options) {
   const std::vector<Row>& rows = preview.rows;
-  const std::size_t width = rows[index].size();
-  for (std::size_t column = 0; column < width; ++column) {
-    if (rows[index][column] != std::to_string(column)) return false;
+  const std::vector<std::string_view>& names = rows[index].fields;
+  if (names.size() < 3 || index + 2 >= rows.size() || !std::ranges::all_of(names, is_integer) ||
+      std::set(names.begin(), names.end()).size() < names.size()) {
+    return false;
   }
-  if (width < 3 || index + 2 >= rows.size()) return false;
-  if (rows.size() < Preview::most_rows) return is_valid_matrix(preview, {index + 1, 0, width});
+  if (rows.size() < Preview::most_rows) {
+    // Any square is a quadratic form, so there only the numbers from 0 stand out.
+    const bool counts = std::ranges::equal(names, numbered_names(names.size(), 0));
+    return is_valid_matrix(preview, {index + 1, 0, names.size()},
+                           counts && names.size() > 3 ? options : ReadOptions());
+  }
   // A first row of entries would have its mirror image in the first column.
-  return rows[index + 2][0] != "2" && rows[index + 1][1] == rows[index + 2][0];
+  return rows[index + 2][0] != names[2] && rows[index + 1][1] == rows[index + 2][0];
 }
 
 /// As opposed to a title, a header, or a line with the matrix's size.
@@ -117,7 +125,8 @@ bool is_row_of_entries(const Preview& preview, const Row& row) {
                        count_entries(preview, std::span(row.fields).subspan(1)) + 1 == row.size()));
 }
 
-Grid find_grid(const Preview& preview, std::optional<bool> header) {
+Grid find_grid(const Preview& preview, const ReadOptions& options) {
+  const std::optional<bool> header = options.header;
   const std::vector<Row>& rows = preview.rows;
   std::size_t first = 0;
   for (; first < rows.size(); ++first) {
@@ -131,11 +140,11 @@ Grid find_grid(const Preview& preview, std::optional<bool> header) {
   const std::size_t width = rows[first].size();
   const bool has_header = first > 0 && rows[first - 1].size() == width;
   if (first + 1 < rows.size() &&
-      (header ? *header && !has_header : is_numbered_header(preview, first)))
+      (header ? *header && !has_header : is_numbered_header(preview, first, options)))
     ++first;
   const Grid with_row_names{first, 1, width - 1};
   if (width > 1 && !preview.is_numeric(0)) return with_row_names;
-  if (width > 3 && preview.has_index_from(first) && is_valid_matrix(preview, with_row_names)) {
+  if (width > 3 && preview.has_index_from(first) && is_valid_matrix(preview, with_row_names, {})) {
     return with_row_names;
   }
   Grid grid{first, 0, width};
@@ -161,10 +170,10 @@ struct IdColumns {
   }
 };
 
-TableKind kind_of_square(const Preview& preview, const Grid& grid) {
+TableKind kind_of_square(const Preview& preview, const Grid& grid, const ReadOptions& options) {
   const IdColumns columns(preview, grid);
   if (columns.misfits > 0 || grid.n == 1) return TableKind::Array;
-  if (is_valid_matrix(preview, grid)) return TableKind::Either;
+  if (is_valid_matrix(preview, grid, options)) return TableKind::Either;
   // A few edges among a few nodes are far likelier than a matrix that would be refused.
   const bool few = columns.ids.size() <= 4 || *columns.ids.rbegin() <= std::ssize(columns.ids);
   if (grid.n <= 3) return few ? TableKind::Edges : TableKind::Either;
@@ -249,11 +258,11 @@ GridRows read_grid(const Input& input, const Preview& preview, const Grid& grid)
 
 TableKind find_table_kind(const Preview& preview, const ReadOptions& options) {
   if (options.implies_edges()) return TableKind::Edges;
-  const Grid grid = find_grid(preview, options.header);
+  const Grid grid = find_grid(preview, options);
   const std::size_t rows = preview.rows.size() - grid.first_row;
   if (grid.first_column == 1 && !grid.column_names.empty()) return TableKind::Array;
   if (rows == 0) return TableKind::Edges;
-  if (grid.n >= Preview::most_rows || (grid.n > 3 && is_valid_matrix(preview, grid)))
+  if (grid.n >= Preview::most_rows || (grid.n > 3 && is_valid_matrix(preview, grid, {})))
     return TableKind::Array;
   if (options.header != false && find_edge_header(preview)) return TableKind::Edges;
   if (grid.first_column == 1) {
@@ -265,7 +274,7 @@ TableKind find_table_kind(const Preview& preview, const ReadOptions& options) {
     return TableKind::Edges;
   }
   if (grid.n > widest_edge_list) return TableKind::Array;
-  if (rows == grid.n && grid.n == preview.width) return kind_of_square(preview, grid);
+  if (rows == grid.n && grid.n == preview.width) return kind_of_square(preview, grid, options);
 
   // Not square: a matrix that was cut short must be refused, not read as edges.
   const IdColumns columns(preview, grid);
@@ -275,7 +284,7 @@ TableKind find_table_kind(const Preview& preview, const ReadOptions& options) {
 }
 
 Network read_text_matrix(const Input& input, const Preview& preview, const ReadOptions& options) {
-  const Grid grid = find_grid(preview, options.header);
+  const Grid grid = find_grid(preview, options);
   if (grid.n == 0) input.fail(preview.from(0), "found no rows of numbers");
   const GridRows rows = read_grid(input, preview, grid);
   std::vector<std::size_t> starts(grid.n);

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <fmt/compile.h>
+
 #include <array>
-#include <charconv>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -30,7 +31,7 @@ class TextWriter {
     requires std::is_arithmetic_v<Number>
   TextWriter& operator<<(Number value) {
     std::array<char, 32> digits{};
-    const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+    const char* end = fmt::format_to(digits.data(), FMT_COMPILE("{}"), value);
     return *this << std::string_view(digits.data(), end);
   }
 

@@ -1,6 +1,7 @@
 #include "planted/plugin/parameters.hpp"
 
-#include <fmt/format.h>
+#include <fast_float/fast_float.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -19,7 +20,13 @@ std::optional<Number> read_number(std::string_view text) {
   Number value{};
   const char* begin = std::to_address(text.begin());
   const char* end = begin + text.size();
-  const auto [stop, error] = std::from_chars(begin, end, value);
+  const auto [stop, error] = [&] {
+    if constexpr (std::is_integral_v<Number>) {
+      return std::from_chars(begin, end, value);
+    } else {
+      return fast_float::from_chars(begin, end, value);
+    }
+  }();
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 

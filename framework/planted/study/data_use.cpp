@@ -57,11 +57,11 @@ void require_meaning_kept(const std::string& source, const Network& network, con
         source, model.name);
   }
   if (weights.negative > 0) {
-    throw InputError(
-        "{}: {} would take {} for ties; use the model noisy-edges or ising, or leave the weights "
-        "out "
-        "with --columns",
-        source, model.name, counted(weights.negative, "negative weight"));
+    throw InputError("{}: {} would take {} for ties; use the model noisy-edges or ising{}", source,
+                     model.name, counted(weights.negative, "negative weight"),
+                     network.reading.roles.find("weight") == std::string::npos
+                         ? ""
+                         : ", or leave the weights out with --columns");
   }
 }
 

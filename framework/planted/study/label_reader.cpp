@@ -10,6 +10,7 @@ namespace planted {
 
 struct LabelReader::Parsed {
   const Input& input;
+  const std::string& roles;
   Column values;
   std::vector<Variable> rows;       ///< per node
   std::vector<Variable> label_of;   ///< per node; `no_variable` where it is unknown
@@ -30,7 +31,7 @@ LabelReader::LabelReader(StateSpace space, const Instance& instance, const NodeN
       may_name_(instance.truth.empty() && !instance.model.empty()) {}
 
 LabelReader::Parsed LabelReader::parse(const NodeValues& source) const {
-  Parsed parsed{source.input(), as_texts(source.values()), source.rows(nodes_)};
+  Parsed parsed{source.input(), source.roles(), as_texts(source.values()), source.rows(nodes_)};
   NameIndex spellings;
   for (std::size_t i = 0; i < nodes_.size; ++i)
     parsed.label_of.push_back(spellings.add(parsed.written(i)));
@@ -62,9 +63,10 @@ void LabelReader::take_names(const Parsed& parsed) {
   if (labels.size() > most) {
     parsed.input.fail(
         parsed.first_with(most),
-        "there are {} different labels, but the model has {}; they include {}, {} and {}",
+        "there are {} different labels, but the model has {}; they include {}, {} and {}{}",
         labels.size(), counted(most, "state"), excerpt(labels[0]), excerpt(labels[most - 1]),
-        excerpt(labels[most]));
+        excerpt(labels[most]),
+        parsed.roles.empty() ? "" : " (" + parsed.roles + "; see --label-column)");
   }
   const Labels states = states_by_name(labels, space_).value_or(Labels());
   std::vector<std::string> names(most);

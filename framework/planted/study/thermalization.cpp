@@ -1,6 +1,6 @@
 #include "planted/study/thermalization.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

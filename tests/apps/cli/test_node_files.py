@@ -33,6 +33,7 @@ def infer(cli, *words, data=CAMPS, model="noisy-edges rho=0.1", how="json", **fi
         "\ufeffThe camps\r\nperson;side\r\ndee;NA\r\nann;EU\r\ncy;NA\r\nbob;EU\r\n",
         "age,group,node\n3,x,dee\n4,y,ann\n5,x,cy\n6,y,bob\n",
         ",0\ndee,1\nann,0\ncy,1\nbob,0\n",
+        "node,0\ndee,1\nann,0\ncy,1\nbob,0\n",
         'graph [ node [ id 0 label "dee" value 1 ] node [ id 1 label "ann" value 0 ]\n'
         'node [ id 2 label "cy" value 1 ] node [ id 3 label "bob" value 0 ] ]',
     ],

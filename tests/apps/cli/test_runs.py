@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import planted
@@ -79,6 +80,7 @@ def test_a_folder_may_lose_its_truth_or_gain_windows_line_ends(cli):
     )
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs LD_PRELOAD")
 @pytest.mark.parametrize("earlier", [None, "noisy-edges", "cards"])
 def test_a_kill_at_any_step_leaves_one_instance_or_an_error(cli, earlier):
     def answer(folder):

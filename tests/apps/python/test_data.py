@@ -337,4 +337,4 @@ def test_a_pickle_of_the_first_format_opens_and_a_later_one_is_refused():
     assert planted.infer(instance, "exact").marginals == pytest.approx(result.marginals)
     assert "exact" in repr(result) and len(result.plot("confidence")) == 1
     with pytest.raises(ValueError, match="upgrade planted"):
-        result.__setstate__({"format": 2})
+        result.__setstate__({"format": 3})

@@ -133,6 +133,8 @@ def test_columns_are_chosen_by_number_or_name(both):
     chosen = both.read(times, columns=(2, 3))
     assert weights_by_name(chosen) == {("0", "1"): 2, ("0", "2"): 1, ("1", "2"): 1}
     assert "not used: column 1" in chosen.notes[0]
+    bare = planted.observe("ising", frame_of(times, sep=" ", header=None), columns=(2, 3))
+    assert weights_by_name(bare) == weights_by_name(chosen)
     named = "when,who,whom,a,b\n" + "".join(f"7,{row},2,3\n" for row in PAIRS.split())
     assert "--columns" in both.refuse(named)
     for data in (
@@ -355,6 +357,71 @@ def test_blanks_where_nothing_is_needed(both, side, mark):
             assert np.array_equal(scipy.sparse.coo_array(instance.observation).toarray(), full)
     frame.iloc[1, 2] = frame.iloc[2, 1] = np.nan
     assert "missing" in both.refuse(frame.to_csv(na_rep=mark))
+
+
+CYCLE = networkx.cycle_graph(range(1, 7))
+MATRIX = networkx.to_pandas_adjacency(CYCLE, dtype=int)
+NAMED_MATRIX = MATRIX.add_prefix("v").rename(index="v{}".format)
+
+
+@pytest.mark.parametrize(
+    "csv",
+    [
+        MATRIX.to_csv(index=False),
+        MATRIX.to_csv(),
+        NAMED_MATRIX.to_csv(),
+        NAMED_MATRIX.to_csv(index=False),
+        "source,target,0\n" + "".join(f"v{i},v{j},1\n" for i, j in CYCLE.edges),
+        "level_0,level_1,0\n" + "".join(f"v{i},v{j},1\n" for i, j in CYCLE.edges),
+        "from,to,2019\n" + "".join(f"v{i},v{j},1\n" for i, j in CYCLE.edges),
+        "TF,gene,log2FC\n" + "".join(f"v{i},v{j},1\n" for i, j in CYCLE.edges),
+        "name,name\n" + "".join(f"v{i},v{j}\n" for i, j in CYCLE.edges),
+    ],
+    ids=range(9),
+)
+def test_a_table_is_the_same_kind_as_a_file_and_as_a_frame(both, csv):
+    for read in (both.read(csv), planted.observe("ising", frame_of(csv))):
+        assert read.n == 6 and [*weights_by_name(read).values()] == 6 * [1]
+
+
+def test_a_frame_that_is_nearly_a_matrix_is_no_list_of_edges():
+    for frame in (NAMED_MATRIX.assign(club=0), pandas.DataFrame(np.eye(18, 14, dtype=int))):
+        with pytest.raises(ValueError):
+            planted.observe("sbm", frame)
+
+
+def test_what_may_be_a_quadratic_form_or_its_entries_is_refused(both):
+    assert "--format" in both.refuse("1 2 -4\n0 3 1\n2 0 -1\n", "qubo")
+
+
+LATE = "".join(f"{k},{k + 1},{{}}\n" for k in range(120))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "source,target,sign,weight\n" + SIGNED.replace("\n", ",2\n"),
+        "source,target,type\n" + SIGNED,
+        "source,target,relation\n" + WORDS.replace("ally", ""),
+        "source,target,relation\n" + LATE.replace("{}", "") + "0,2,enemy\n",
+        "source,target,type\n" + LATE.replace("{}", "+") + "0,2,-\n",
+        "id,user,friend\n1,10,11\n2,10,12\n3,11,12\n4,12,13\n",
+    ],
+    ids=range(6),
+)
+def test_signs_in_a_column_that_would_be_left_out_are_refused(both, table):
+    assert "--columns" in both.refuse(table, "noisy-edges")
+    with pytest.raises(ValueError, match="columns="):
+        planted.observe("noisy-edges", frame_of(table))
+
+
+def test_attributes_count_however_late_they_come(both):
+    listed = LATE.replace(",", " ") + "0 2 {'bias': -2}\n"
+    assert weights_by_name(both.read(listed))["0", "2"] == -2
+    with pytest.raises(ValueError, match="nan"):
+        planted.observe(
+            "ising", networkx.Graph([(0, 1, {"weight": math.nan}), (1, 2, {"weight": 1})])
+        )
 
 
 def test_parallel_edges_add_up(both):

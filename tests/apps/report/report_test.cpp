@@ -3,7 +3,7 @@
 #include <numeric>
 #include <set>
 
-#include "apps/report/gnuplot.hpp"
+#include "apps/report/drawing.hpp"
 #include "apps/report/layout.hpp"
 #include "apps/report/page.hpp"
 #include "planted/io/files.hpp"
@@ -119,10 +119,11 @@ TEST_CASE("data that are empty, constant or not finite are still drawn") {
   for (Figure& figure : figures) {
     for (const bool log : {false, true}) {
       figure.x.log = figure.y.log = log;
-      CHECK_THAT(render_svg(figure), ContainsSubstring("</svg>"));
+      CHECK_THAT(render_all({&figure, 1})[0], ContainsSubstring("</svg>"));
     }
   }
-  CHECK_THROWS_AS(render_svg({.series = {{.x = {1, 2}, .y = {1}}}}), std::logic_error);
+  CHECK_THROWS_AS(render_all(std::vector<Figure>{{.series = {{.x = {1, 2}, .y = {1}}}}}),
+                  std::logic_error);
 }
 
 TEST_CASE("the script redraws the figure from its CSV, and acts on no label") {
@@ -134,7 +135,8 @@ TEST_CASE("the script redraws the figure from its CSV, and acts on no label") {
   figure.name = "../" + label;
   figure.title = figure.x.label = figure.series[0].label = figure.verticals[0].label = label;
   figure.y.ticks = {{2, label}};
-  const std::string svg = write_figure(figure, folder.path());
+  const std::string svg = render_all({&figure, 1})[0];
+  write_figure(figure, svg, folder.path());
 
   int shown = 0;
   for (std::string text : between(svg, "<text>", "</text>")) {

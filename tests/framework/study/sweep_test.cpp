@@ -2,7 +2,9 @@
 #include <cmath>
 #include <thread>
 
+#include "planted/core/control_group.hpp"
 #include "planted/core/memory_gate.hpp"
+#include "planted/io/files.hpp"
 #include "planted/study/sweeps/summary.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/fixtures.hpp"
@@ -71,11 +73,37 @@ TEST_CASE("jobs run together only while they fit") {
     }
   };
   {
-    std::vector<std::jthread> threads;
+    std::vector<std::thread> threads;
     threads.reserve(5);
     for (int k = 0; k < 4; ++k) threads.emplace_back(job, 10, 2);
     threads.emplace_back(job, 100, 1);  // too large for the budget, so it runs alone
+    for (std::thread& thread : threads) thread.join();
   }
   CHECK(crowded == 0);
   CHECK(done == 1000);
+}
+
+TEST_CASE("a container's limits are the tightest of its control groups, in either version") {
+  const testing::ScratchFolder root;
+  const auto put = [&](const char* name, std::string_view text) {
+    write_file(root.path() / name, text);
+  };
+  CHECK(control_group_limits(root.path()).cores == infinity);
+
+  put("proc/self/cgroup", "0::/job/step\n");
+  put("sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
+  put("sys/fs/cgroup/job/step/memory.max", "4096\n");
+  put("sys/fs/cgroup/job/cpu.max", "150000 100000\n");
+  put("sys/fs/cgroup/job/memory.max", "max\n");
+  CHECK(control_group_limits(root.path()).cores == 1.5);
+  CHECK(control_group_limits(root.path()).bytes == 4096);
+
+  put("proc/self/cgroup", "5:cpu,cpuacct:/box\n4:memory:/box\n3:cpuset:/\n");
+  put("sys/fs/cgroup/cpu,cpuacct/box/cpu.cfs_quota_us", "-1\n");
+  put("sys/fs/cgroup/cpu,cpuacct/box/cpu.cfs_period_us", "50000\n");
+  put("sys/fs/cgroup/memory/box/memory.limit_in_bytes", "8192\n");
+  CHECK(control_group_limits(root.path()).cores == infinity);
+  put("sys/fs/cgroup/cpu,cpuacct/box/cpu.cfs_quota_us", "150000\n");
+  CHECK(control_group_limits(root.path()).cores == 3);
+  CHECK(control_group_limits(root.path()).bytes == 8192);
 }

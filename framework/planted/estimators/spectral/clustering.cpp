@@ -68,7 +68,7 @@ Points fit_centers(const PointRange& points, int groups, Rng& rng, const Monitor
   for (Eigen::Index i = 0; i < points.cols(); ++i) {
     if (rng.chance(share)) chosen.push_back(i);
   }
-  const Points sample = points(Eigen::all, chosen);
+  const Points sample = points(Eigen::seqN(0, points.rows()), chosen);
   const double work_per_pass = static_cast<double>(sample.size()) * groups;
   const auto runs = static_cast<std::size_t>(std::clamp(1e9 / work_per_pass, 1.0, 10.0));
   std::vector<Points> centers(runs);

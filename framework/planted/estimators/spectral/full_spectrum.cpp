@@ -7,6 +7,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <mutex>
 #include <stdexcept>
 
@@ -19,15 +20,47 @@ namespace {
 /// This many take about an hour.
 constexpr std::size_t largest_size = 50'000;
 
-/// Linking OpenBLAS would add two milliseconds to the start of every command.
+/// Linking OpenBLAS would add two milliseconds to the start of every command, so an empty module
+/// beside this library links it instead.
+void* open_openblas() {
+  Dl_info own{};
+  dladdr(reinterpret_cast<void*>(&open_openblas), &own);
+  const auto module =
+      std::filesystem::path(own.dli_fname).replace_filename(PLANTED_OPENBLAS_MODULE);
+  void* const library = dlopen(module.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (library == nullptr) throw InputError("the full spectrum needs OpenBLAS: {}", dlerror());
+  return library;
+}
+
 template <class Function>
 Function* from_openblas(const char* name) {
-  static void* const library = dlopen(PLANTED_LAPACK, RTLD_LAZY | RTLD_LOCAL);
-  void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
-  if (symbol == nullptr)
-    throw InputError("the full spectrum needs {} from {}", name, PLANTED_LAPACK);
+  static void* const library = open_openblas();
+  void* symbol = dlsym(library, name);
+  if (symbol == nullptr) throw InputError("the full spectrum needs {} from OpenBLAS", name);
   return reinterpret_cast<Function*>(symbol);
 }
+
+/// While it lives, OpenBLAS has one caller and one thread. A serial build shares its buffers
+/// without a lock, and a threaded one would ignore --threads, and round by their number.
+class SerialOpenBlas {
+ public:
+  SerialOpenBlas() : lock_(mutex()), threads_(from_openblas<int()>("openblas_get_num_threads")()) {
+    set_threads_(1);
+  }
+  SerialOpenBlas(const SerialOpenBlas&) = delete;
+  SerialOpenBlas& operator=(const SerialOpenBlas&) = delete;
+  ~SerialOpenBlas() { set_threads_(threads_); }  // NumPy may share the library
+
+ private:
+  static std::mutex& mutex() {
+    static std::mutex one_at_a_time;
+    return one_at_a_time;
+  }
+
+  std::lock_guard<std::mutex> lock_;
+  void (*set_threads_)(int) = from_openblas<void(int)>("openblas_set_num_threads");
+  int threads_;
+};
 
 /// Calls a Fortran routine, which takes pointers, a status, and the lengths of up to three flags.
 template <class... Arguments>
@@ -171,9 +204,7 @@ void make_tridiagonal(const ScaledMatrix& matrix, const Monitor& monitor, double
   const int room = 4 * n;
   std::vector<double> reflectors(room);
 
-  // The serial build of OpenBLAS shares its buffers between callers without a lock.
-  static std::mutex one_at_a_time;
-  const std::lock_guard lock(one_at_a_time);
+  const SerialOpenBlas serial;
   if (n < fewest_for_band) {
     Buffer<double> dense(matrix.size() * n);
     matrix.copy_to(dense);

@@ -4,8 +4,7 @@ project(planted VERSION 0.1.0 LANGUAGES CXX)
 option(PLANTED_TESTS "Build the tests" ON)
 option(PLANTED_PYTHON "Build the Python package for Python_EXECUTABLE, in python/planted" OFF)
 option(PLANTED_WERROR "Treat compiler warnings as errors" OFF)
-
-option(PLANTED_INLINE_FMT "Use fmt header-only, and install its headers for plugins" ${SKBUILD})
+option(PLANTED_INLINE_FMT "Use fmt header-only, as another C++ library than its own requires" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

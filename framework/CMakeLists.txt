@@ -7,13 +7,8 @@ target_include_directories(planted PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOUR
                                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_include_directories(planted SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
 target_link_libraries(planted PRIVATE $<BUILD_INTERFACE:planted_headers> hwy::hwy TBB::tbb ZLIB::ZLIB
-                                      ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
-if(PLANTED_INLINE_FMT)
-  target_link_libraries(planted PUBLIC $<BUILD_INTERFACE:planted_fmt>)
-  target_compile_definitions(planted PUBLIC FMT_HEADER_ONLY=1)
-else()
-  target_link_libraries(planted PUBLIC fmt::fmt)
-endif()
+                                      ${UTF8PROC_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(planted PUBLIC $<BUILD_INTERFACE:planted_fmt>)
 
 add_library(planted_openblas MODULE openblas_module.cpp)
 set_target_properties(planted_openblas PROPERTIES SUFFIX .so)

@@ -29,7 +29,7 @@ def drop_half_precision(path: Path) -> None:
     """Highway prints 16-bit floats through a libgcc newer than manylinux_2_28's. We print none."""
     library = lief.ELF.parse(path)
     versions = set()
-    for symbol in library.imported_symbols:
+    for symbol in library.dynamic_symbols:
         if symbol.name.startswith(("__extendhf", "__extendbf")) and symbol.symbol_version.value > 1:
             versions.add(symbol.symbol_version.symbol_version_auxiliary.name)
             symbol.binding = lief.ELF.Symbol.BINDING.WEAK

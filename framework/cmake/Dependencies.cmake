@@ -17,6 +17,7 @@ function(planted_require package minimum debian_package)
   endif()
 endfunction()
 
+find_package(Threads REQUIRED)
 find_package(hwy CONFIG QUIET)
 planted_require(hwy 1.0.3 libhwy-dev)
 find_package(TBB CONFIG QUIET)
@@ -66,14 +67,17 @@ planted_find_or_fetch(planted_headers Random123 1.14 Random123/philox.h
 # Boost.Math 1.91 lacks this include, and on macOS nothing else brings it.
 target_compile_options(planted_headers INTERFACE "$<$<PLATFORM_ID:Darwin>:SHELL:-include cfloat>")
 
-# Plugins use fmt too, so they get the same as we do: the system's library, or our copy of its headers.
 find_package(fmt CONFIG QUIET)
 if(NOT fmt_FOUND OR fmt_VERSION VERSION_LESS 9)
   set(PLANTED_INLINE_FMT ON)
 endif()
+add_library(planted_fmt INTERFACE)
 if(PLANTED_INLINE_FMT)
-  add_library(planted_fmt INTERFACE)
   planted_find_or_fetch(planted_fmt fmt 9 fmt/format.h
     https://github.com/fmtlib/fmt/archive/12.2.0.tar.gz
     8b852bb5aa6e7d8564f9e81394055395dd1d1936d38dfd3a17792a02bebd7af0 TARGET fmt::fmt-header-only)
+  target_compile_definitions(planted_fmt INTERFACE FMT_HEADER_ONLY=1)
+else()
+  target_link_libraries(planted_fmt INTERFACE fmt::fmt)
+  get_target_property(fmt_INCLUDE fmt::fmt INTERFACE_INCLUDE_DIRECTORIES)
 endif()

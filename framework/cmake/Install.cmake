@@ -10,8 +10,13 @@ set_target_properties(planted_cli PROPERTIES INSTALL_RPATH ${own_folder}/${bin_t
 set_target_properties(planted planted_cli planted_openblas PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS planted_cli)
 install(TARGETS planted_openblas DESTINATION ${CMAKE_INSTALL_LIBDIR})
-if(PLANTED_INLINE_FMT)
+# Plugins use fmt too: the system's library if we do, and otherwise our copy of its headers.
+if(SKBUILD OR PLANTED_INLINE_FMT)
   install(DIRECTORY ${fmt_INCLUDE}/fmt DESTINATION ${headers})
+  target_compile_definitions(planted INTERFACE $<INSTALL_INTERFACE:FMT_HEADER_ONLY=1>)
+else()
+  set(needs_fmt ON)
+  target_link_libraries(planted INTERFACE $<INSTALL_INTERFACE:fmt::fmt>)
 endif()
 
 # The second folder lets a plugin include samplers/kernels/… as the built-in samplers do.

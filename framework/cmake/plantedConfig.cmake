@@ -1,6 +1,6 @@
 # find_package(planted) gives the target planted::planted and the function planted_add_plugin.
 include(CMakeFindDependencyMacro)
-if(NOT "@PLANTED_INLINE_FMT@")
+if("@needs_fmt@" STREQUAL "ON")
   find_dependency(fmt CONFIG)
 endif()
 

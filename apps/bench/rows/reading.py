@@ -26,7 +26,7 @@ def row(name: str, lines: int, large: bool = False, bound: str = "") -> Row:
         write_edges(path, lines)
 
         def ours() -> Timing:
-            cost, result = bench.outside_method("ising --data", path)
+            cost, result = bench.outside_method("ising ignore-diagonal=true --data", path)
             return Timing(cost, result["edges"])
 
         def pandas() -> Timing:

@@ -1,4 +1,6 @@
 // Arrays, tables, graphs and files, through the library's readers.
+#include <nanobind/stl/string_view.h>
+
 #include "apps/python/extension/bindings.hpp"
 #include "planted/io/edge_columns.hpp"
 #include "planted/io/named_array.hpp"
@@ -32,6 +34,24 @@ Column coded_column(std::string name, const Indices& codes, Texts texts) {
   column.texts.reserve(codes.size());
   for (const std::int64_t code : span_of(codes)) {
     column.texts.push_back(code < 0 ? std::string_view() : owner->at(code));
+  }
+  return column;
+}
+
+/// Whatever is not a str is a missing cell. For a million, this is far quicker than to code them.
+Column string_column(std::string name, const nb::list& cells) {
+  const auto bytes = std::make_shared<std::string>();
+  std::vector<std::size_t> ends;
+  ends.reserve(cells.size());
+  for (const nb::handle cell : cells) {
+    if (std::string_view text; nb::try_cast(cell, text)) *bytes += trim(text);
+    ends.push_back(bytes->size());
+  }
+  Column column{.name = std::move(name), .owner = bytes};
+  column.texts.reserve(ends.size());
+  for (std::size_t begin = 0; const std::size_t end : ends) {
+    column.texts.push_back(std::string_view(*bytes).substr(begin, end - begin));
+    begin = end;
   }
   return column;
 }
@@ -155,6 +175,7 @@ void bind_networks(nb::module_& module) {
   using Held = const HeldNetwork&;
   nb::class_<Column>(module, "Column")
       .def_static("of_texts", coded_column)
+      .def_static("of_strings", string_column)
       .def_static("of_numbers", [](std::string name, const Array<double>& numbers) {
         return Column{.name = std::move(name), .numbers = vector_of(numbers)};
       });

@@ -16,6 +16,8 @@ _SCALARS = (int, float, np.number, np.bool_)
 
 def text(value: object) -> str:
     """As a file would spell it; empty if it is missing."""
+    if type(value) is int:
+        return str(value)
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""
@@ -30,9 +32,20 @@ def column(name: Hashable, values: Any, bools: bool = False) -> _core.Column:
     numbers = _numbers(values, "biuf" if bools else "iuf")
     if numbers is not None:
         return _core.Column.of_numbers(text(name), numbers)
+    if holds_strings(values):
+        return _core.Column.of_strings(text(name), values.tolist())
     codes, different = factorized(values)
     texts = [text(int(x) if bools and isinstance(x, bool | np.bool_) else x) for x in different]
     return _core.Column.of_texts(text(name), codes, texts)
+
+
+def holds_strings(values: Any) -> bool:
+    """Whether this is pandas' and has only strings, where anything is there."""
+    if not hasattr(values, "factorize"):
+        return False
+    import pandas
+
+    return bool(pandas.api.types.infer_dtype(values) == "string")
 
 
 def factorized(values: Any) -> tuple[NDArray[np.int64], Sequence[Any]]:

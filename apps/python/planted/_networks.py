@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._columns import column, factorized, objects_by_text, text
+from ._columns import column, factorized, holds_strings, objects_by_text, text
 from ._matrices import floats, integers, real_array
 
 # The extension reads these where they lie. Any other type is converted first.
@@ -176,6 +176,8 @@ def _from_edge_frame(frame: Any, options: _core.ReadOptions) -> Data:
     network, ends = _core.Network.from_table(columns, options)
 
     def nodes(texts: Callable[[], list[str]]) -> Nodes:
+        if all(holds_strings(cells[k]) for k in ends):
+            return [*texts()]
         named = [cells[k] for k in ends if cells[k].dtype.kind not in "iuf"]
         objects = objects_by_text(node for values in named for node in factorized(values)[1])
         return [objects[name] if name in objects else _number(name) for name in texts()]

@@ -47,8 +47,9 @@ bool could_be_names(const Preview& preview, const Row& header, std::size_t n) {
   if (!std::all_of(names.begin(), names.end(), is_id)) return false;
   if (header.size() == n) return n >= 3;
   const std::string_view corner = header[0];
-  return corner.empty() || (!is_missing(corner) && !parse_number(corner) &&
-                            std::none_of(corner.begin(), corner.end(), is_digit));
+  return corner.empty() || corner.starts_with("Unnamed") ||
+         (!is_missing(corner) && !parse_number(corner) &&
+          std::none_of(corner.begin(), corner.end(), is_digit));
 }
 
 /// A header above rows that start with its names, as pandas, R and spreadsheets write a matrix.

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 Data = dict[str, Any]
 
 # With a fixed salt, the same figure gives the same bytes.
-_SVG_STYLE: Any = ["default", {"svg.fonttype": "none", "svg.hashsalt": "planted", "font.size": 12}]
+_SVG_STYLE: Any = ["default", {"svg.fonttype": "none", "svg.hashsalt": "planted", "font.size": 14}]
 _STYLE_IS_GLOBAL = threading.Lock()
 _LINES: dict[str, Data] = {
     "line": {"linewidth": 1.8},
@@ -128,7 +128,7 @@ def _draw_references(axes: Axes, data: Data) -> None:
         offset, side = (-4, "right") if share > 0.65 else (4, "left")
         place: Data = {"xycoords": ("data", "axes fraction"), "ha": side, "va": "top"}
         axes.annotate(
-            _literal(line["label"]), (line["at"], 1), (offset, -13 * row), **place, **_LETTERING
+            _literal(line["label"]), (line["at"], 1), (offset, -15 * row), **place, **_LETTERING
         )
         row += bool(line["label"])
     for line in inside(data["horizontals"], data["y"]):
@@ -145,7 +145,7 @@ def _draw_legend(axes: Axes, named: list[tuple[Any, str]], data: Data) -> None:
     if data["legend"] != "below":
         axes.legend(artists, labels, loc=data["legend"], **look)
         return
-    points_per_letter, points_per_key = 6, 50
+    points_per_letter, points_per_key = 7, 55
     columns = data["width"] // (points_per_letter * max(map(len, labels)) + points_per_key)
     axes.figure.legend(artists, labels, loc="outside lower center", ncols=max(columns, 1), **look)
 

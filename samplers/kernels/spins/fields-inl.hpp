@@ -8,6 +8,7 @@
 #endif
 
 #include <bit>
+#include <type_traits>
 
 #include "samplers/kernels/spins/flips-inl.hpp"
 #include "samplers/kernels/spins/sparse_updates.hpp"
@@ -38,6 +39,23 @@ HWY_INLINE hn::Vec<D> spread(D d, const T* row, std::size_t bit) {
   }
 }
 
+/// mask_of. Without mask registers that takes four instructions, and for eight words one load does.
+template <class D>
+HWY_INLINE hn::Mask<D> lanes_with(D d, std::uint64_t bits) {
+  if constexpr (HWY_TARGET == HWY_AVX2 && std::is_same_v<hn::TFromD<D>, std::int32_t> &&
+                hn::MaxLanes(D()) == 8) {
+    alignas(64) static constexpr auto masks = [] {
+      std::array<std::int32_t, std::size_t{256} * 8> words{};
+      for (std::size_t k = 0; k < words.size(); ++k)
+        words[k] = -static_cast<int>((k / 8 >> (k % 8)) & 1);
+      return words;
+    }();
+    return hn::MaskFromVec(hn::Load(d, &masks[(bits & 255) * 8]));
+  } else {
+    return mask_of(d, bits);
+  }
+}
+
 /// For `Bits` spins at once: the local field, and then spin × local field, which is ΔE / 2 units.
 template <class T, std::size_t Bits>
 struct Fields {
@@ -57,14 +75,14 @@ struct Fields {
     PLANTED_UNROLL
     for (std::size_t p = 0; p < parts; ++p) {
       const auto step = spread<Lanes>(D(), steps, p * width);
-      part[p] = hn::Add(part[p], hn::IfThenElseZero(mask_of(D(), up >> (p * width)), step));
+      part[p] = hn::Add(part[p], hn::IfThenElseZero(lanes_with(D(), up >> (p * width)), step));
     }
   }
 
   HWY_INLINE void times_spins(std::uint64_t up) {
     PLANTED_UNROLL
     for (std::size_t p = 0; p < parts; ++p) {
-      part[p] = hn::IfThenElse(mask_of(D(), up >> (p * width)), part[p], hn::Neg(part[p]));
+      part[p] = hn::IfThenElse(lanes_with(D(), up >> (p * width)), part[p], hn::Neg(part[p]));
     }
   }
 
@@ -76,7 +94,7 @@ struct Fields {
   HWY_INLINE void add_flipped(std::uint64_t flips, Sum* sums) const {
     PLANTED_UNROLL
     for (std::size_t p = 0; p < parts; ++p) {
-      const auto flipped = hn::IfThenElseZero(mask_of(D(), flips >> (p * width)), part[p]);
+      const auto flipped = hn::IfThenElseZero(lanes_with(D(), flips >> (p * width)), part[p]);
       Sum* out = sums + (p * width);
       const hn::Half<D> half;
       const hn::Rebind<Sum, decltype(half)> wide;

@@ -36,9 +36,9 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends $missing >/dev/null
 }
 
-# conda_packages [PATTERN] lists those of environment.yml whose line matches.
+# conda_packages PATTERN lists those of environment.yml whose line matches.
 conda_packages() {
-  sed -n '/^dependencies:/,$s/^  - //p' environment.yml | grep -E "${1:-.}" | awk '{print $1}'
+  sed -n '/^dependencies:/,$s/^  - //p' environment.yml | grep -E "$1" | awk '{print $1}'
 }
 
 # make_conda_env FOLDER PACKAGE…, where the folder's path is absolute.

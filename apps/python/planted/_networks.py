@@ -69,6 +69,11 @@ def read_data(data: Any, options: _core.ReadOptions, format: str = "auto") -> Da
         raise TypeError("format applies only to a file")
     if is_quadratic_model(data):
         raise TypeError('a dimod model is read by observe("ising", …) or observe("qubo", …)')
+    if hasattr(data, "is_multigraph") and hasattr(data, "vartype"):
+        raise TypeError(
+            "this graph is a dimod model, whose linear terms and offset would be lost;"
+            " give the model itself, or dimod.from_networkx_graph(graph)"
+        )
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return _from_frame(data, options)
     if options.header is not None:

@@ -268,6 +268,8 @@ def test_a_dimod_model_has_dimod_s_energy(vartype, model, n):
             )
     with pytest.raises(ValueError, match="ising or qubo"):
         planted.observe("sbm", bqm)
+    with pytest.raises(TypeError, match="linear terms"):
+        planted.observe(model, dimod.to_networkx_graph(bqm))
 
 
 CLUBS = ["ann,f,x", "bo,m,x", "cy,f,y", "di,m,y"]

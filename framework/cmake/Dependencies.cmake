@@ -64,8 +64,9 @@ planted_find_or_fetch(planted_headers Spectra 1.0 Spectra/DavidsonSymEigsSolver.
 planted_find_or_fetch(planted_headers Random123 1.14 Random123/philox.h
   https://github.com/DEShawResearch/random123/archive/refs/tags/v1.14.0.tar.gz
   effafd8656b18030b2a5b995cd3650c51a7c45052e6e1c21e48b9fa7a59d926e)
-# Boost.Math 1.91 lacks this include, and on macOS nothing else brings it.
-target_compile_options(planted_headers INTERFACE "$<$<PLATFORM_ID:Darwin>:SHELL:-include cfloat>")
+# With C++20 modules on, the math.h of macOS reads only a part of float.h and hides the rest.
+target_compile_options(planted_headers INTERFACE
+  "$<$<AND:$<PLATFORM_ID:Darwin>,$<CXX_COMPILER_ID:Clang,AppleClang>>:-fno-cxx-modules>")
 
 find_package(fmt CONFIG QUIET)
 if(NOT fmt_FOUND OR fmt_VERSION VERSION_LESS 9)

@@ -13,6 +13,8 @@ class InputError : public std::invalid_argument {
   template <class... Args>
   explicit InputError(fmt::format_string<Args...> format, Args&&... args)
       : std::invalid_argument(fmt::format(format, std::forward<Args>(args)...)) {}
+
+  [[nodiscard]] const char* what() const noexcept override;
 };
 
 /// The caller asked, through its Monitor, for the work to stop, or its deadline has passed.
@@ -20,6 +22,8 @@ class Interrupted : public std::runtime_error {
  public:
   explicit Interrupted(bool by_deadline = false)
       : std::runtime_error(by_deadline ? "out of time" : "interrupted"), out_of_time(by_deadline) {}
+
+  [[nodiscard]] const char* what() const noexcept override;
 
   bool out_of_time;
 };

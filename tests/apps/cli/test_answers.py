@@ -187,8 +187,9 @@ def test_bad_options_are_refused_before_any_work(cli, words, cause):
     assert list(cli.folder.iterdir()) == []
 
 
-def test_a_missing_gnuplot_is_named(cli):
-    assert "gnuplot-nox" in cli.error("answers", env={"PATH": str(cli.folder)})
+def test_a_missing_gnuplot_is_named_and_the_page_is_kept(cli):
+    done = cli.run("answers", "questions=3", env={"PATH": str(cli.folder)})
+    assert "gnuplot-nox" in done.stderr and (cli.folder / "answers/index.html").exists()
 
 
 def test_help_lists_every_option(cli):

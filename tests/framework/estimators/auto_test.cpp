@@ -10,6 +10,7 @@
 #include "tests/support/enumeration.hpp"
 #include "tests/support/fixtures.hpp"
 
+#include <boost/math/special_functions/ellint_1.hpp>
 #include <nlohmann/json.hpp>
 
 using namespace planted;
@@ -200,7 +201,7 @@ TEST_CASE("auto does not believe bp on a lattice, but does on a random graph of 
   // Onsager's energy.
   const double k = 2 * std::tanh(0.76) / std::cosh(0.76);
   const double bond = (1 + (((2 * std::pow(std::tanh(0.76), 2)) - 1) * 2 / std::numbers::pi *
-                            std::comp_ellint_1(k))) /
+                            boost::math::ellint_1(k))) /
                       std::tanh(0.76);
   CHECK(*lattice.result.energy ==
         Approx(-0.38 * 4096 * bond).margin(allowed_errors * *lattice.result.energy_error));

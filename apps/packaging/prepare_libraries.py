@@ -7,10 +7,19 @@ from pathlib import Path
 
 import lief
 
-SHIPPED = (
-    "cli11 eigen fast_float fmt libboost-headers libgfortran5 libhwy libopenblas libutf8proc"
-    " nlohmann_json tbb"
-).split()
+SHIPPED = [
+    "cli11",
+    "eigen",
+    "fast_float",
+    "fmt",
+    "libboost-headers",
+    "libgfortran5",
+    "libhwy",
+    "libopenblas",
+    "libutf8proc",
+    "nlohmann_json",
+    "tbb",
+]
 
 
 def gather_licences(prefix: Path) -> None:

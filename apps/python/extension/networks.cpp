@@ -118,7 +118,7 @@ std::pair<HeldNetwork, std::vector<std::size_t>> from_table(const std::vector<Co
                                      roles = choose_edge_columns(input, {}, columns, {}, options);
                                      return read_edge_table(input, columns, options);
                                    });
-  return {std::move(held), {roles.source, roles.target}};
+  return {std::move(held), std::vector<std::size_t>{roles.source, roles.target}};
 }
 
 HeldNetwork from_graph(std::string form, Texts nodes, const Indices& sources,

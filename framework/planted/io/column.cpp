@@ -71,7 +71,8 @@ void AttributeTable::set(std::size_t row, std::string_view name, std::string_vie
   if (k == columns_.size()) columns_.push_back({.name = std::string(name)});
   std::vector<std::string_view>& texts = columns_[k].texts;
   if (row > texts.size()) {  // where every row brings a new name, the table grows as their square
-    input_->require_memory(name, 2.0 * sizeof(text) * row * columns_.size(), "the attributes");
+    input_->require_memory(name, 2.0 * sizeof(std::string_view) * row * columns_.size(),
+                           "the attributes");
   }
   texts.resize(row + 1);
   texts[row] = trim(text);

@@ -160,9 +160,8 @@ std::optional<double> parse_number(std::string_view text) {
   if (text.empty() || text[0] == '-' || text[0] == '+') return std::nullopt;
   double value = 0;
   // Beyond a double's range, the value is zero or infinite.
-  const char* const end = text.data() + text.size();
-  return fast_float::from_chars(text.data(), end, value).ptr == end ? std::optional(sign * value)
-                                                                    : std::nullopt;
+  const char* const end = fast_float::from_chars(text.data(), text.data() + text.size(), value).ptr;
+  return end == text.data() + text.size() ? std::optional(sign * value) : std::nullopt;
 }
 
 std::optional<std::int64_t> parse_whole(std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <ranges>
 
 #include "planted/core/error.hpp"
 
@@ -59,7 +60,7 @@ void OutputFolder::commit() {
     fs::remove(folder_ / name, error);
     if (error) throw InputError("cannot remove {}: {}", (folder_ / name).string(), error.message());
   }
-  for (auto file = staged_.rbegin(); file != staged_.rend(); ++file) file->commit();
+  for (auto& file : std::views::reverse(staged_)) file.commit();
   remove_abandoned_drafts(folder_);
 }
 

@@ -12,7 +12,7 @@ namespace planted::kernels {
 /// The kernel for binary graphs without an all-pairs term.
 std::unique_ptr<Kernel> spin_kernel(const FactorGraph& graph, const LocalDynamics& dynamics);
 
-/// The kernel for finite parities, among which fields and spin couplings count.
+/// The kernel for parities and clauses, among which fields and spin couplings count.
 std::unique_ptr<Kernel> parity_kernel(const FactorGraph& graph, const LocalDynamics& dynamics);
 
 /// The kernel for dense bipartite couplings with any finite table, and no all-pairs term.

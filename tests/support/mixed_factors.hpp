@@ -66,4 +66,19 @@ inline FactorGraph mixed_parities(std::size_t n, int count, double strongest, do
   return builder.add_constant(1.5).build();
 }
 
+/// Clauses of two to `longest` literals and a few parities, in fields. A share of the clauses have
+/// the penalty `strong`, and all of those allow the state of all zeros.
+inline FactorGraph mixed_clauses(std::size_t n, int count, std::size_t longest, double share,
+                                 double strong, Rng& rng) {
+  GraphBuilder builder = bits_in_fields(n, rng);
+  for (int k = 0; k < count; ++k) {
+    std::vector<Literal> literals;
+    for (const Variable i : random_scope(n, k == 0 ? longest : 2 + rng.below(longest - 1), rng))
+      literals.push_back({i, static_cast<State>(!literals.empty() && rng.coin())});
+    builder.add_clause(literals, rng.chance(share) ? strong : 2 * rng.uniform());
+    if (k % 4 == 0) builder.add_parity(random_scope(n, 3, rng), rng.coin(), 0.5 * rng.uniform());
+  }
+  return builder.add_constant(1.5).build();
+}
+
 }  // namespace planted::testing

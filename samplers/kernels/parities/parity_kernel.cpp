@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "planted/core/instruction_set.hpp"
+#include "planted/graph/bit_terms.hpp"
 #include "planted/inference/simple_kernel.hpp"
 #include "samplers/kernels/parities/parity_layout.hpp"
 #include "samplers/kernels/parities/parity_updates.hpp"
@@ -15,8 +16,9 @@
 namespace planted::kernels {
 namespace {
 
-/// A float's rounding of a sum of such penalties changes a probability by less than 10^−4.
-constexpr double strongest_penalty = 200;
+/// Any β is raised to this, at which a hard constraint of cost_factor(∞) still holds, and no weak
+/// term has an effect.
+constexpr double least_beta = 1e-20;
 
 template <class Word>
 class ParitySampler final : public Sampler {
@@ -31,17 +33,23 @@ class ParitySampler final : public Sampler {
         layout_(layout),
         dynamics_(dynamics),
         sites_(dynamics.order, layout.order.size(), rng.split(VectorRngState::lanes)),
-        failed_(layout.parities),
+        failed_(layout.fails_at_zero.size()),
+        high_digits_(failed_.size() * layout.high_digits),
         states_(round_up(layout.order.size(), 8)),
         chains_{layout.first.data(),
                 layout.around.data(),
+                layout.has_only_weak_parities() ? nullptr : layout.memberships.data(),
                 layout.penalties,
+                layout.strong_terms,
                 failed_,
+                high_digits_.data(),
+                layout.high_digits,
                 states_.data(),
                 betas_.data(),
                 static_cast<Word>(~std::uint64_t{0} >> (64 - chains)),
                 tie_threshold(dynamics)},
-        in_bytes_(layout.shared_penalty > 0 && loops_.count_failures != nullptr) {
+        in_bytes_(layout.has_only_weak_parities() && layout.shared_penalty > 0 &&
+                  loops_.count_failures != nullptr) {
     betas_.fill(1);
   }
 
@@ -53,7 +61,7 @@ class ParitySampler final : public Sampler {
   }
 
   void set_beta(int chain, double beta) override {
-    betas_[chain] = cost_factor(beta);
+    betas_[chain] = cost_factor(std::max(beta, least_beta));
     betas_changed_ = true;
   }
 
@@ -91,20 +99,32 @@ class ParitySampler final : public Sampler {
   [[nodiscard]] std::optional<std::uint64_t> accepted() const override { return accepted_; }
 
  private:
-  /// Works out which parities fail, once for all the states that were set.
+  /// Works out which terms fail, once for all the states that were set.
   void refresh() {
     if (!std::exchange(stale_, false)) return;
-    layout_.find_failures<Word>(chains_.live, states_, failed_);
+    for (std::size_t term = 0; term < failed_.size(); ++term)
+      failed_[term] = layout_.fails_at_zero[term] ? chains_.live : 0;
+    std::ranges::fill(high_digits_, 0);
+    for (std::size_t position = 0; position < layout_.order.size(); ++position) {
+      const Word state = states_[position];
+      for (std::size_t k = layout_.first[position]; k < layout_.first[position + 1]; ++k) {
+        if (layout_.has_only_weak_parities()) {
+          failed_[layout_.around[k]] ^= state;
+        } else {
+          chains_.flip(k, 0, chains_.truth(k, state) & chains_.live);
+        }
+      }
+    }
   }
 
   /// A table takes half of the ties, which Metropolis does only in a fixed order.
   void fill_table() {
     const auto betas = std::span(betas_).first(std::popcount(chains_.live));
     const double gain = betas[0] * layout_.shared_penalty;
-    by_table_ = in_bytes_ && layout_.most_parities <= byte_reach && gain > tie_width &&
+    by_table_ = in_bytes_ && layout_.most_terms <= byte_reach && gain > tie_width &&
                 std::ranges::min(betas) == std::ranges::max(betas) &&
                 (dynamics_.rule == Rule::HeatBath || dynamics_.order == Order::Sweep);
-    if (by_table_) table_.fill(dynamics_.rule, gain, layout_.most_parities);
+    if (by_table_) table_.fill(dynamics_.rule, gain, layout_.most_terms);
   }
 
   Noise noise_;
@@ -115,6 +135,7 @@ class ParitySampler final : public Sampler {
   LocalDynamics dynamics_;
   SiteSequence sites_;
   std::vector<Word> failed_;
+  std::vector<Word> high_digits_;
   std::vector<Word> states_;
   std::array<float, lanes> betas_{};
   ParityChains<Word> chains_;
@@ -129,16 +150,20 @@ class ParitySampler final : public Sampler {
 }  // namespace
 
 std::unique_ptr<Kernel> parity_kernel(const FactorGraph& graph, const LocalDynamics& dynamics) {
-  if (graph.structure().hard_couplings || !has_only_parities(graph, strongest_penalty))
-    return nullptr;
-  const int batch = dynamics.chains == 1 ? 1 : dynamics.chains <= 32 ? 16 : Kernel::max_batch;
-  const KernelTraits traits{"parities/" + instruction_set(), batch, dynamics.site_by_site()};
-  if (batch == 1) {
+  const auto is_weak_parity = [](const BitTerm& term) {
+    return !term.is_clause() && term.penalty <= ParityLayout::strongest_summed;
+  };
+  KernelTraits traits{"parities/" + instruction_set(), 1, dynamics.site_by_site()};
+  if (dynamics.chains == 1 && has_only_bit_terms(graph, is_weak_parity)) {
     return simple_kernel(
         traits, [=](int /*chains*/, Rng rng) { return single_parity_chain(graph, dynamics, rng); });
   }
+  if (!ParityLayout::fits(graph)) return nullptr;
+  ParityLayout layout(graph);
+  if (layout.high_digits > 0) traits.name = "clauses/" + instruction_set();
+  const int batch = traits.batch_size = dynamics.chains <= 32 ? 16 : Kernel::max_batch;
   return simple_kernel(
-      traits, [=, layout = ParityLayout(graph)](int chains, Rng rng) -> std::unique_ptr<Sampler> {
+      traits, [=, layout = std::move(layout)](int chains, Rng rng) -> std::unique_ptr<Sampler> {
         if (batch == 16)
           return std::make_unique<ParitySampler<std::uint16_t>>(layout, dynamics, chains, rng);
         return std::make_unique<ParitySampler<std::uint64_t>>(layout, dynamics, chains, rng);

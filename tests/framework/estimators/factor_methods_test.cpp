@@ -100,11 +100,13 @@ TEST_CASE("bp passes tables of unequal states, and weights far beyond a double's
   check_against_enumeration(solved_by("bp", tree), tree, 1e-6);
 }
 
-TEST_CASE("the vector kernel for parities finds the fixed point of the general one") {
+TEST_CASE("the vector kernel for parities and clauses finds the fixed point of the general one") {
   Rng rng(GENERATE(range(0, 12)), Stream::Instance);
   const double hard_share = rng.coin() ? 0.3 : 0;
-  const FactorGraph graph =
-      mixed_parities(300, 130, 1.5, hard_share, rng).pinned(std::array{Pin{7, 0}});
+  const bool clauses = GENERATE(false, true);
+  const FactorGraph graph = (clauses ? mixed_clauses(300, 400, 5, 2 * hard_share, infinity, rng)
+                                     : mixed_parities(300, 130, 1.5, hard_share, rng))
+                                .pinned(std::array{Pin{7, 0}});
   const Problem problem{.graph = graph, .origin = Origin::Planted};
   const auto run = [&](const std::string& method) {
     return infer(registry(), plain(graph), {problem}, request(method)).result;
@@ -113,7 +115,7 @@ TEST_CASE("the vector kernel for parities finds the fixed point of the general o
   REQUIRE(general.converged());
   for_each_instruction_set([&] {
     const Result fast = run("bp");
-    CHECK_THAT(fast.kernel, ContainsSubstring("parities"));
+    CHECK_THAT(fast.kernel, ContainsSubstring(clauses ? "clauses" : "parities"));
     CHECK(fast.converged());
     CHECK(largest_gap(fast.marginals, general.marginals) < 1e-4);
     CHECK(*fast.log_z == Approx(*general.log_z).margin(1e-3));

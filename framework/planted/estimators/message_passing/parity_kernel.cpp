@@ -64,6 +64,31 @@ HWY_INLINE void pass(std::size_t size, Floats noise, float* HWY_RESTRICT scratch
   }
 }
 
+/// The same for clauses. `signs(k)` is negative if the state 1 satisfies member k, and send(k,
+/// size) takes the size of its message.
+template <class Signs, class Cavity, class Send>
+HWY_INLINE void pass_clauses(std::size_t size, Floats noise, float* HWY_RESTRICT scratch,
+                             Signs signs, Cavity cavity, Send send) {
+  const auto any = [](Floats one, Floats other)
+                       HWY_ATTR { return hn::MulAdd(one, hn::Sub(all(1), other), other); };
+  Floats before = all(0);
+  for (std::size_t k = 0; k < size; ++k, scratch += 2 * lanes) {
+    const Floats log_odds = hn::Xor(cavity(k), hn::And(signs(k), hn::SignBit(Tag())));
+    const Floats small = minority(log_odds);
+    const Floats holds = hn::IfThenElse(hn::Lt(log_odds, all(0)), small, hn::Sub(all(1), small));
+    store(holds, scratch);
+    store(before, scratch + lanes);
+    before = any(before, holds);
+  }
+  Floats after = all(0);
+  for (std::size_t k = size; k-- > 0;) {
+    scratch -= 2 * lanes;
+    const Floats if_false = either(any(load(scratch + lanes), after), noise);
+    send(k, planted::HWY_NAMESPACE::log_ratio(Tag(), hn::Sub(all(1), noise), if_false));
+    after = any(after, load(scratch));
+  }
+}
+
 }  // namespace
 
 void update_parities(const ParityGroups& groups, double* totals, float damping,
@@ -73,7 +98,8 @@ void update_parities(const ParityGroups& groups, double* totals, float damping,
   const float* noise = groups.noise;
   std::vector<float> scratch;
   std::vector<float> values;  // the cavities, and then the changes
-  for (const std::size_t size : groups.sizes) {
+  for (std::size_t group = 0; group < groups.sizes.size(); ++group) {
+    const std::size_t size = groups.sizes[group];
     const std::size_t slots = size * lanes;
     if (values.size() < slots) {
       values.resize(slots);
@@ -86,15 +112,25 @@ void update_parities(const ParityGroups& groups, double* totals, float damping,
       for (std::size_t s = 0; s < slots; ++s) own[s] = totals[members[s]] - messages[s];
     }
     for (std::size_t lane = 0; lane < lanes; lane += hn::Lanes(Tag())) {
-      pass(
-          size, load(noise + lane), scratch.data(),
-          [&](std::size_t k) HWY_ATTR { return load(own + (k * lanes) + lane); },
-          [&](std::size_t k, Floats /*cavity*/, Floats fresh) HWY_ATTR {
-            float* message = messages + (k * lanes) + lane;
-            const Floats old = load(message);
-            store(hn::MulAdd(all(damping), hn::Sub(old, fresh), fresh), message);
-            store(old, own + (k * lanes) + lane);
-          });
+      const auto cavity = [&](std::size_t k) HWY_ATTR { return load(own + (k * lanes) + lane); };
+      const auto sent = [&](std::size_t k) HWY_ATTR { return load(messages + (k * lanes) + lane); };
+      const auto replace = [&](std::size_t k, Floats message) HWY_ATTR {
+        store(sent(k), own + (k * lanes) + lane);
+        store(message, messages + (k * lanes) + lane);
+      };
+      const auto damped = [&](Floats old, Floats fresh) HWY_ATTR {
+        return hn::MulAdd(all(damping), hn::Sub(old, fresh), fresh);
+      };
+      if (group < groups.of_parities) {
+        pass(size, load(noise + lane), scratch.data(), cavity,
+             [&](std::size_t k, Floats /*cavity*/, Floats fresh)
+                 HWY_ATTR { replace(k, damped(sent(k), fresh)); });
+      } else {
+        pass_clauses(size, load(noise + lane), scratch.data(), sent, cavity,
+                     [&](std::size_t k, Floats strength) HWY_ATTR {
+                       replace(k, hn::CopySign(damped(hn::Abs(sent(k)), strength), sent(k)));
+                     });
+      }
     }
     // In double precision, a total stays the sum of its messages however often they change.
     for (std::size_t s = 0; s < slots; ++s)

@@ -1,7 +1,7 @@
 #pragma once
 
-// The vector loops of belief propagation on parities. Every message is a log odds of 0 against 1,
-// from a parity to a member. Parities are updated one after another, so each sees the latest.
+// The vector loops of belief propagation on parities and clauses. Every message is a log odds of 0
+// against 1, from a term to a member. Terms are updated one after another, so each sees the latest.
 
 #include <cstddef>
 #include <cstdint>
@@ -16,12 +16,14 @@ inline constexpr std::size_t parity_lanes = 16;
 /// Cavities are cut off at these log odds, whose probabilities a float holds with room to spare.
 inline constexpr float max_parity_log_odds = 60;
 
-/// Groups of `parity_lanes` parities of one size. Member k of a lane is at slot 16 k + lane.
+/// Groups of `parity_lanes` terms of one kind and size. Member k of a lane is at slot 16 k + lane.
 struct ParityGroups {
   std::span<const std::uint32_t> sizes;  ///< by group
+  std::size_t of_parities = 0;           ///< the groups before those of clauses
   const Variable* members = nullptr;     ///< by slot
-  float* messages = nullptr;             ///< by slot
-  const float* noise = nullptr;  ///< by parity: the chance that it fails, negative if it is odd
+  float* messages = nullptr;  ///< by slot; a clause's has the sign of its literal, even at zero
+  /// By term: 1 / (1 + e^penalty), and negative for an odd parity.
+  const float* noise = nullptr;
 };
 
 /// Cavities come from `totals`, each variable's log odds, which then take the changes. With

@@ -6,7 +6,7 @@
 #include "planted/estimators/message_passing/node_terms.hpp"
 #include "planted/estimators/message_passing/parity_kernel.hpp"
 #include "planted/estimators/message_passing/propagation.hpp"
-#include "planted/graph/parities.hpp"
+#include "planted/graph/bit_terms.hpp"
 
 namespace planted::message_passing {
 namespace {
@@ -28,32 +28,39 @@ class ParitySolver final : public Solver {
         chances_(totals_.size()) {
     struct Place {
       std::size_t count = 0;
-      std::size_t first_parity = 0;
+      std::size_t first_term = 0;
       std::size_t first_slot = 0;
     };
-    std::map<std::size_t, Place> by_size;
-    for_each_parity(graph, [&](auto scope, double, double) { ++by_size[scope.size()].count; });
+    std::map<std::pair<bool, std::size_t>, Place> places;
+    const auto place_of = [&](const BitTerm& term) -> Place& {
+      return places[{term.is_clause(), term.scope.size()}];
+    };
+    for_each_bit_term(graph, [&](const BitTerm& term) { ++place_of(term).count; });
     std::size_t slots = 0;
-    for (auto& [size, place] : by_size) {
+    for (auto& [shape, place] : places) {
+      const auto [is_clause, size] = shape;
       const std::size_t groups = ceil_div(place.count, parity_lanes);
       place = {0, sizes_.size() * parity_lanes, slots};
       sizes_.insert(sizes_.end(), groups, size);
+      if (!is_clause) parity_groups_ = sizes_.size();
       slots += groups * parity_lanes * size;
     }
     require_memory((10.0 * slots) + (40.0 * graph.size()), "belief propagation");
-    // Spare lanes hold parities that say nothing, on a variable past the last.
+    // Spare lanes hold terms that say nothing, on a variable past the last.
     members_.assign(slots, graph.size());
     messages_.resize(slots);
     noise_.assign(sizes_.size() * parity_lanes, 0.5F);
-    for_each_parity(graph, [&](std::span<const Variable> scope, double even, double odd) {
-      Place& place = by_size[scope.size()];
+    for_each_bit_term(graph, [&](const BitTerm& term) {
+      Place& place = place_of(term);
       const std::size_t lane = place.count % parity_lanes;
-      const std::size_t first = place.first_slot + ((place.count - lane) * scope.size()) + lane;
-      for (std::size_t k = 0; k < scope.size(); ++k)
-        members_[first + (k * parity_lanes)] = scope[k];
-      noise_[place.first_parity + place.count++] =
-          std::copysign(minority_of(even - odd), even - odd);
-      best_log_weight_ += std::max(even, odd);
+      std::size_t slot = place.first_slot + ((place.count - lane) * term.scope.size()) + lane;
+      for (std::size_t k = 0; k < term.scope.size(); ++k, slot += parity_lanes) {
+        members_[slot] = term.scope[k];
+        if (term.is_clause() && term.negated[k] == 0) messages_[slot] = -0.0F;
+      }
+      noise_[place.first_term + place.count++] =
+          std::copysign(minority_of(term.penalty), term.odd ? -1 : 1);
+      best_log_weight_ += term.held;
     });
   }
 
@@ -65,7 +72,7 @@ class ParitySolver final : public Solver {
       totals_[i] = field(i);
       chances_[i] = beliefs[i][1];
     }
-    std::ranges::fill(messages_, 0);
+    for (float& message : messages_) message = std::copysign(0.0F, message);
     update_parities(groups(), totals_.data(), 0, cavities.data());
   }
 
@@ -76,10 +83,11 @@ class ParitySolver final : public Solver {
   }
 
   // With beliefs b and cavities c, Bethe's ln Z is the sum over variables of the mean field plus
-  // the entropy of b, and over parities of ln Z_f plus each member's divergence of b from c.
+  // the entropy of b, and over terms of ln Z_f plus each member's divergence of b from c.
   Result measure(bool /*edge_agreement*/) override {
-    Result result{.marginals = Marginals(graph_.size(), 2),
-                  .kernel = "parities/" + instruction_set()};
+    Result result{
+        .marginals = Marginals(graph_.size(), 2),
+        .kernel = (parity_groups_ < sizes_.size() ? "clauses/" : "parities/") + instruction_set()};
     std::vector<double> entropies(graph_.size());
     double log_z = 0;
     for (Variable i = 0; i < graph_.size(); ++i) {
@@ -93,14 +101,15 @@ class ParitySolver final : public Solver {
     log_z += log_weight;
     saturated_ = false;
     std::size_t first = 0;
-    for (std::size_t parity = 0; parity < noise_.size(); ++parity) {
-      const std::size_t size = sizes_[parity / parity_lanes];
+    for (std::size_t term = 0; term < noise_.size(); ++term) {
+      const std::size_t size = sizes_[term / parity_lanes];
       const std::size_t end = first + (size * parity_lanes);
-      const std::size_t own = first + (parity % parity_lanes);
-      if ((parity + 1) % parity_lanes == 0) first = end;
+      const std::size_t own = first + (term % parity_lanes);
+      if ((term + 1) % parity_lanes == 0) first = end;
       if (members_[own] == graph_.size()) continue;
-      bool fails = std::signbit(noise_[parity]);
+      bool fails = std::signbit(noise_[term]);
       double wrong = 0;    // the chance that the members' likeliest parity is not theirs
+      double holds = 0;    // the chance that some literal is true
       double product = 1;  // of the likelier states' chances, which is logged now and then
       for (std::size_t slot = own; slot < end; slot += parity_lanes) {
         const Variable i = members_[slot];
@@ -108,6 +117,8 @@ class ParitySolver final : public Solver {
         const double minority = minority_of(cavity);
         fails ^= cavity < 0;
         wrong += minority * (1 - (2 * wrong));
+        holds +=
+            (1 - holds) * ((cavity < 0) == std::signbit(messages_[slot]) ? 1 - minority : minority);
         log_z += (result.marginals[i][cavity < 0 ? 0 : 1] * std::abs(cavity)) - entropies[i];
         product *= 1 - minority;
         if (product < 1e-200) log_z -= std::log(std::exchange(product, 1));
@@ -115,8 +126,12 @@ class ParitySolver final : public Solver {
             cavity * messages_[slot] < 0 &&
             std::min<double>(std::abs(cavity), std::abs(messages_[slot])) > strongest_parity;
       }
-      const double noise = std::abs(noise_[parity]);
+      const double noise = std::abs(noise_[term]);
       const double penalty = noise / (1 - noise);
+      if (term / parity_lanes >= parity_groups_) {
+        fails = true;
+        wrong = holds;
+      }
       const double failing = (fails ? 1 - wrong : wrong) * penalty;
       const double sum = failing + (fails ? wrong : 1 - wrong);
       log_z += std::log(sum / product);
@@ -136,24 +151,30 @@ class ParitySolver final : public Solver {
   [[nodiscard]] double field(Variable i) const {
     return bounded(graph_.field(i, 0) - graph_.field(i, 1));
   }
-  ParityGroups groups() { return {sizes_, members_.data(), messages_.data(), noise_.data()}; }
+  ParityGroups groups() {
+    return {sizes_, parity_groups_, members_.data(), messages_.data(), noise_.data()};
+  }
 
   const FactorGraph& graph_;
   const Monitor& monitor_;
   std::vector<std::uint32_t> sizes_;
+  std::size_t parity_groups_ = 0;
   Buffer<Variable> members_;
   Buffer<float> messages_;
   Buffer<float> noise_;
   std::vector<double> totals_;
   std::vector<float> chances_;
-  double best_log_weight_ = 0;  ///< if no parity failed
+  double best_log_weight_ = 0;  ///< if no term failed
   bool saturated_ = false;      ///< two messages that may have been cut off oppose each other
 };
 
 }  // namespace
 
 std::unique_ptr<Solver> parity_solver(const FactorGraph& graph, const Monitor& monitor) {
-  if (!has_only_parities(graph, strongest_parity)) return nullptr;
+  const auto is_resolved = [](const BitTerm& term) {
+    return term.penalty <= strongest_parity || std::isinf(term.penalty);
+  };
+  if (!has_only_bit_terms(graph, is_resolved)) return nullptr;
   return std::make_unique<ParitySolver>(graph, monitor);
 }
 

@@ -18,7 +18,7 @@ std::unique_ptr<Solver> spin_solver(const FactorGraph& graph, const Monitor& mon
 std::unique_ptr<Solver> state_solver(const FactorGraph& graph, const Monitor& monitor,
                                      bool pair_marginals);
 
-/// Vectors run across parities. Null unless all terms are such, of moderate or infinite weight.
+/// Vectors run across parities and clauses. Null unless all terms are such, and moderate or hard.
 std::unique_ptr<Solver> parity_solver(const FactorGraph& graph, const Monitor& monitor);
 
 /// This solver takes any graph, in logarithms on one thread. One sweep solves a forest of edges.

@@ -121,6 +121,24 @@ TEST_CASE("Lanczos finds the ends of the spectrum that LAPACK finds") {
   }
 }
 
+TEST_CASE("many eigenpairs at once are those that LAPACK finds") {
+  Rng rng(GENERATE(range(0, 10)), Stream::Instance);
+  const std::size_t n = 300 + rng.below(200);
+  const auto k = static_cast<int>(64 + rng.below(10));
+  // A low degree gives many copies of a few eigenvalues, and cubed weights give a steep spectrum.
+  const double degree = std::exp((4 * rng.uniform()) - 1.5);
+  const int power = rng.coin() ? 3 : 0;
+  const Matrix observed = draw_sparse(
+      n, degree / n, rng, [&](Variable, Variable) { return std::pow(rng.normal(), power); });
+  INFO("n " << n << ", k " << k << ", degree " << degree << ", power " << power);
+  const Eigenpairs pairs =
+      pairs_of(observed, fmt::format("pca:spectrum=true,k={},which=largest", k));
+  check_pairs(*observed, pairs, 1e-7);
+  REQUIRE(pairs.values.size() == static_cast<std::size_t>(k));
+  for (int j = 0; j < k; ++j)
+    CHECK(pairs.values[j] == Approx(pairs.spectrum[n - 1 - j]).margin(1e-7).epsilon(0));
+}
+
 TEST_CASE("a tight tolerance is reached when that takes restarts") {
   Rng rng(5, Stream::Instance);
   for (const double degree : {3, 20, 50, 200}) {
@@ -335,6 +353,16 @@ TEST_CASE("groups are found and counted, whether they attract or repel") {
       GraphBuilder(3000, 2).couple(five.problem.observed, 1, Table::spins()).build();
   CHECK(groups(run("bethe-hessian", five.problem)) == 5);
   CHECK(groups(run("bethe-hessian", blocks(3000, 2, 6, 6).problem)) == 1);
+}
+
+TEST_CASE("eighty groups are found and counted") {
+  const Blocks many = blocks(4000, 80, 1200, 1);
+  for (const std::string method : {"pca", "bethe-hessian:max-groups=100"}) {
+    const Result result = run(method, many.problem);
+    CHECK(result.converged());
+    CHECK(overlap(many.problem, result.estimate, many.truth) > 0.98);
+    if (method != "pca") CHECK(groups(result) == 80);
+  }
 }
 
 TEST_CASE("pins name the groups") {

@@ -32,8 +32,8 @@ struct ChebyshevFilter {
   [[nodiscard]] double preimage(double filtered) const;
 
   /// y ← p(A) x, overwriting x.
-  template <class Real>
-  void apply(Operator& matrix, Real* x, Real* y) const {
+  template <class Product, class Entries>
+  void apply(Product& matrix, Entries* x, Entries* y) const {
     matrix.apply(x, y, {.product = 1 / radius, .shift = -center / radius});
     for (int k = 1; k < degree; ++k) {
       std::swap(x, y);

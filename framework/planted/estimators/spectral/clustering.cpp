@@ -17,9 +17,16 @@ using PointRange = Eigen::Ref<const Points>;
 
 /// The squared distance from each centre (a row) to each point of unit length (a column).
 Eigen::ArrayXXf squared_distances(const Points& centers, const PointRange& points) {
-  Eigen::MatrixXf distances = -2 * (centers.transpose() * points);
-  distances.colwise() += (centers.colwise().squaredNorm().array() + 1).matrix().transpose();
-  return distances.array().max(0);
+  const Eigen::ArrayXf lengths = centers.colwise().squaredNorm().array() + 1;
+  Eigen::ArrayXXf distances(centers.cols(), points.cols());
+  // A range of a million products outweighs handing it to another thread.
+  const std::size_t grain = std::max<std::size_t>(1024, 1'000'000 / centers.size());
+  parallel_ranges(points.cols(), grain, [&](Eigen::Index begin, Eigen::Index end) {
+    auto own = distances.middleCols(begin, end - begin);
+    own.matrix().noalias() = -2 * centers.transpose() * points.middleCols(begin, end - begin);
+    own = (own.colwise() + lengths).max(0);
+  });
+  return distances;
 }
 
 /// Greedy k-means++ (Arthur and Vassilvitskii 2007): each centre is the best of a few points that

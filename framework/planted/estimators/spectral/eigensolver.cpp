@@ -10,6 +10,7 @@
 
 #include "planted/core/random.hpp"
 #include "planted/estimators/spectral/filtered_operator.hpp"
+#include "planted/estimators/spectral/subspace.hpp"
 
 namespace planted::spectral {
 namespace {
@@ -17,6 +18,9 @@ namespace {
 using Eigen::Index;
 
 constexpr std::size_t largest_direct = 48;
+/// Lanczos needs fewer products than subspace iteration, but orthogonalises one vector at a time.
+/// On block models of mean degree 10 to 60 the two are level at 50 vectors.
+constexpr std::size_t fewest_in_block = 64;
 constexpr std::int64_t products_per_attempt = 20'000;
 /// Spectra hands out only the Ritz pairs that meet its tolerance. All meet this one.
 constexpr double any_residual = 1e20;
@@ -99,7 +103,10 @@ class DeflatedLanczos {
 
  private:
   void find_all(std::size_t most) {
-    find(survey(request_.count), request_.count);
+    if (request_.count >= fewest_in_block && !matrix_.entries->is_dense()) find_as_block();
+    // A block from a random start misses no copy.
+    if (found_.size() == request_.count && most == request_.count) return;
+    if (const std::size_t left = request_.count - found_.size(); left > 0) find(survey(left), left);
     // A copy that was missed shows in fewer products than it took to resolve the original.
     const std::size_t products = std::clamp<std::size_t>(operator_.products() / 2, 40, 1000);
     const std::int64_t budget = 2000 + (4 * operator_.products());
@@ -118,6 +125,28 @@ class DeflatedLanczos {
       find(wanted == 1 ? ritz : survey(wanted), wanted);
     }
   }
+
+  /// Adds the leading pairs that subspace iteration gets right in a reasonable time.
+  void find_as_block() {
+    const std::vector<double> ends = survey(10);
+    if (ends.size() == 1) return;
+    Subspace block(matrix_, request_.count, {ends.back(), ends.front()}, rng_);
+    const auto first_inaccurate = [&] {
+      return std::ranges::find_if_not(
+          latest_, [&](const Eigenpair& pair) { return pair.residual <= allowed_residual(); });
+    };
+    for (double error = 1; error > request_.tolerance;) {
+      if (!block.improve(error, request_.tolerance, request_.monitor)) break;
+      latest_.resize(request_.count);
+      for (std::size_t k = 0; k < latest_.size(); ++k)
+        latest_[k] = measured(in_operator_order(block.vector(k)));
+      error = std::ranges::max(latest_, {}, &Eigenpair::residual).residual / norm_;
+    }
+    block_products_ = block.products();
+    latest_.erase(first_inaccurate(), latest_.end());
+    keep_latest();
+  }
+
   VectorXd random_direction() {
     VectorXd x(n_);
     for (double& entry : x) entry = rng_.uniform() - 0.5;
@@ -259,14 +288,14 @@ class DeflatedLanczos {
     MatrixXd dense = MatrixXd::Zero(n_, n_);
     matrix_.copy_to({dense.data(), static_cast<std::size_t>(dense.size())});
     const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(dense);
-    for (Index k = n_ - 1; k >= 0 && found_.size() < most; --k) {
-      VectorXd vector = solver.eigenvectors().col(k);
-      const auto order = operator_.order();
-      for (std::size_t p = 0; p < order.size(); ++p) vector[p] = solver.eigenvectors()(order[p], k);
-      found_.push_back(measured(std::move(vector)));
-    }
+    for (Index k = n_ - 1; k >= 0 && found_.size() < most; --k)
+      found_.push_back(measured(in_operator_order(solver.eigenvectors().col(k))));
     norm_ = solver.eigenvalues().cwiseAbs().maxCoeff();
     converged_ = accurate(found_);
+  }
+
+  [[nodiscard]] VectorXd in_operator_order(const Eigen::Ref<const VectorXd>& vector) const {
+    return operator_.order().empty() ? VectorXd(vector) : VectorXd(vector(operator_.order()));
   }
 
   Eigenpair measured(VectorXd vector) {
@@ -288,7 +317,8 @@ class DeflatedLanczos {
   }
 
   [[nodiscard]] EigenSolution solution(std::size_t most, std::string kernel) const {
-    EigenSolution result{{}, converged_, complete_, operator_.products(), std::move(kernel)};
+    EigenSolution result{
+        {}, converged_, complete_, operator_.products() + block_products_, std::move(kernel)};
     const auto order = operator_.order();
     for (std::size_t k = 0; k < std::min(most, found_.size()); ++k) {
       const Eigenpair& pair = found_[k];
@@ -312,6 +342,7 @@ class DeflatedLanczos {
   std::vector<Eigenpair> found_;   ///< descending
   std::vector<Eigenpair> latest_;  ///< the best so far of those that are being sought
   double norm_ = 0;                ///< a lower bound on ‖A‖, and close to it
+  std::int64_t block_products_ = 0;
   bool converged_ = true;
   bool complete_ = true;
 };

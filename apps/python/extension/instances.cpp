@@ -4,6 +4,7 @@
 
 #include "apps/present/summary.hpp"
 #include "apps/python/extension/bindings.hpp"
+#include "planted/estimators/spectral/eigensolver.hpp"
 #include "planted/graph/energy.hpp"
 #include "planted/study/instance_folder.hpp"
 
@@ -108,6 +109,16 @@ Posed pose_instance(const HeldInstance& held) {
   });
 }
 
+nb::object spectrum_of(const HeldInstance& held) {
+  return adopted(run([held](const JobContext& context) {
+    const Request request{.options = {.monitor = context.monitor}};
+    const Problem problem = pose(*context.registry, held.loaded->instance, request).problem;
+    if (!problem.observed)
+      throw InputError("the spectrum needs an observed matrix that is symmetric or rectangular");
+    return spectral::full_spectrum(spectral::ScaledMatrix::of(problem.observed), context.monitor);
+  }));
+}
+
 std::span<const State> checked(const Posed& posed, const Array<State>& state) {
   if (!posed.problem.graph_refusal.empty()) throw InputError("{}", posed.problem.graph_refusal);
   require_state(posed.problem.graph, span_of(state), "the state");
@@ -178,6 +189,7 @@ void bind_instances(nb::module_& module) {
           "label_names", [](Held held) { return decoded(held.loaded->label_names); },
           [](Held held, Names names) { held.loaded->label_names = std::move(names); })
       .def("pose", pose_instance)
+      .def("spectrum", spectrum_of)
       .def("save", save);
   module.def("generate", draw);
   module.def("observe", observe_arrays);

@@ -174,12 +174,7 @@ def sweep(
 def spectrum(data: Instance | Any) -> NDArray[np.float64]:
     """All eigenvalues, ascending, of an instance's observation or of any data `observe` takes."""
     instance = data if isinstance(data, Instance) else observe("ising", data)
-    # The tolerance is that of the top eigenvector, which is not wanted here.
-    request = _core.Request([("spectrum", "true"), ("tolerance", "0.1"), ("seed", "0")])
-    run = _core.infer(instance._native, request, "pca", False, False, "1")
-    values = Result(run, instance, []).spectrum
-    assert values is not None
-    return values
+    return instance._native.spectrum().copy()
 
 
 def thermalization(

@@ -105,8 +105,7 @@ void parallel_ranges(std::size_t count, std::size_t grain,
 // A thread does its own share, then what is unclaimed of the others', and waits only for tasks
 // that are already running. So it does not matter when, or whether, other threads arrive.
 void parallel_stages(std::span<const std::size_t> counts,
-                     const std::function<void(std::size_t, std::size_t)>& task,
-                     const std::function<void(std::size_t)>& after) {
+                     const std::function<void(std::size_t, std::size_t)>& task) {
   if (counts.empty()) return;
   const auto threads = std::min<std::size_t>(available_threads(), std::ranges::max(counts));
   if (threads <= 1) {
@@ -133,7 +132,6 @@ void parallel_stages(std::span<const std::size_t> counts,
       for (std::size_t owner = 0; owner < threads; ++owner) {
         wait_for(shares[(stage * threads) + owner].finished, size(owner));
       }
-      after(stage);
     }
   });
 }

@@ -16,11 +16,9 @@ void parallel_ranges(std::size_t count, std::size_t grain,
 
 /// Calls task(stage, index) for each index below counts[stage], one stage after another. It is for
 /// stages of microseconds that are run again and again: threads spin between them, and an index
-/// tends to stay with the thread that has its data in cache. Where threads share the work,
-/// each calls after(stage) once that stage has ended. Neither function may throw.
+/// tends to stay with the thread that has its data in cache. The task may not throw.
 void parallel_stages(std::span<const std::size_t> counts,
-                     const std::function<void(std::size_t, std::size_t)>& task,
-                     const std::function<void(std::size_t)>& after);
+                     const std::function<void(std::size_t, std::size_t)>& task);
 
 /// Runs `work` with at most `threads` threads; 0 keeps the current limit, at first every core.
 void with_threads(int threads, const std::function<void()>& work);

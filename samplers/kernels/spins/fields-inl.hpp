@@ -182,9 +182,8 @@ HWY_INLINE void find_digits(D d, const LaneTable& table, V index, int last, std:
                             V& first, V& second) {
   first = hn::Load(d, &table.first_digit[0][bit]);
   second = hn::Load(d, &table.second_digit[0][bit]);
-  const int step = table.step();
-  for (int field = step; field <= last; field += step) {
-    index = hn::Sub(index, hn::Set(d, static_cast<std::int8_t>(step)));
+  for (int field = 1; field <= last; ++field) {
+    index = hn::Sub(index, hn::Set(d, 1));
     const auto here = hn::Eq(index, hn::Zero(d));
     first = hn::IfThenElse(here, hn::Load(d, &table.first_digit[field][bit]), first);
     second = hn::IfThenElse(here, hn::Load(d, &table.second_digit[field][bit]), second);

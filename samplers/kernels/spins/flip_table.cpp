@@ -32,9 +32,8 @@ void LaneTable::set_gain(int chain, double gain) {
     std::copy_n(scratch_.first_digit.begin(), largest_reach + 1, known.first_digit.begin());
     std::copy_n(scratch_.second_digit.begin(), largest_reach + 1, known.second_digit.begin());
   }
-  for (int bit = chain, lanes = lanes_, reach = reach_, step = step_; bit < word_bits;
-       bit += lanes) {
-    for (int field = 0; field <= reach; field += step) {
+  for (int bit = chain, lanes = lanes_, reach = reach_; bit < word_bits; bit += lanes) {
+    for (int field = 0; field <= reach; ++field) {
       first_digit[field][bit] = known.first_digit[field];
       second_digit[field][bit] = known.second_digit[field];
     }

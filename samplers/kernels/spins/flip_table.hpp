@@ -31,13 +31,9 @@ class LaneTable {
   static constexpr std::size_t fewest_words = 64;
   static constexpr Rule rule = Rule::HeatBath;
 
-  /// Local fields are multiples of `step`, up to `reach`.
-  LaneTable(int lanes, int reach, int step)
-      : lanes_(lanes), reach_(reach), step_(step), known_(slots) {
-    gains_.fill(-1);
-  }
+  /// Local fields are at most `reach`.
+  LaneTable(int lanes, int reach) : lanes_(lanes), reach_(reach), known_(slots) { gains_.fill(-1); }
 
-  [[nodiscard]] int step() const { return step_; }
   void set_gain(int chain, double gain);
   [[nodiscard]] double remainder(int field, int bit) const;
 
@@ -56,7 +52,6 @@ class LaneTable {
 
   int lanes_;
   int reach_;
-  int step_;
   std::array<double, word_bits> gains_{};  ///< by chain
   std::vector<Known> known_;
   FlipTable scratch_;

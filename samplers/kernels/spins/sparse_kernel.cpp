@@ -22,7 +22,6 @@ struct SparseSetup {
   std::vector<std::int8_t> pinned;
   double unit;
   double base_energy;
-  int field_step;  ///< divides every local field
 };
 
 class SparseSampler final : public Sampler {
@@ -151,8 +150,7 @@ class SparseSampler final : public Sampler {
       table_.fill(setup_.dynamics.rule, 2 * setup_.unit * betas_[0], table_reach_);
     } else if (lane_reach_ >= 0 && setup_.dynamics.rule == LaneTable::rule &&
                pass_.words >= LaneTable::fewest_words) {
-      if (!lane_table_)
-        lane_table_ = std::make_unique<LaneTable>(layout_.lanes, lane_reach_, setup_.field_step);
+      if (!lane_table_) lane_table_ = std::make_unique<LaneTable>(layout_.lanes, lane_reach_);
       pass_.lane_table = lane_table_.get();
       for (int chain = 0; chain < std::ssize(betas_); ++chain)
         lane_table_->set_gain(chain, 2 * setup_.unit * betas_[chain]);
@@ -160,24 +158,11 @@ class SparseSampler final : public Sampler {
     betas_changed_ = false;
   }
 
-  /// What other cores wrote arrives several times sooner in order than on demand.
-  void fetch_spins(const Stage& stage) const {
-    constexpr std::size_t words_per_line = 8;
-    const volatile std::uint64_t* spins = spins_.data();
-    const std::size_t end = stage.back().first_word + stage.back().blocks.size();
-    for (std::size_t word = stage[0].first_word; word < end; word += words_per_line) {
-      [[maybe_unused]] const std::uint64_t fetched = spins[word];
-    }
-  }
-
   void sweep() {
-    parallel_stages(
-        stage_sizes_,
-        [this](std::size_t index, std::size_t k) {
-          const Stage& stage = layout_.stages[index];
-          setup_.updates.chunk(stage[k], pass_, workers_[k * workers_.size() / stage.size()]);
-        },
-        [this](std::size_t index) { fetch_spins(layout_.stages[index]); });
+    parallel_stages(stage_sizes_, [this](std::size_t index, std::size_t k) {
+      const Stage& stage = layout_.stages[index];
+      setup_.updates.chunk(stage[k], pass_, workers_[k * workers_.size() / stage.size()]);
+    });
     for (std::size_t first = 0; first < layout_.lone_sites; first += site_list_size) {
       const auto sites =
           std::span(sites_).first(std::min(site_list_size, layout_.lone_sites - first));
@@ -228,14 +213,6 @@ bool one_lane_pays(const FactorGraph& graph) {
          (n <= spins_in_registers || n > in_cache || 2 * graph.edge_count() < high_degree * n);
 }
 
-/// Whether all local fields are even, as on a ±J lattice. A neighbour's flip keeps their parity.
-bool has_even_fields(const FixedPoint& fixed, std::size_t variables) {
-  for (Variable i = 0; i < variables; ++i) {
-    if (fixed.for_each_step(i, [](Variable, std::int32_t) {}) % 2 != 0) return false;
-  }
-  return true;
-}
-
 int choose_lanes(const FactorGraph& graph, const LocalDynamics& dynamics) {
   if (dynamics.chains == 1) return !dynamics.site_by_site() && one_lane_pays(graph) ? 1 : 8;
   // Two batches of half the width cost little more than one, and can have a thread each.
@@ -252,15 +229,13 @@ std::unique_ptr<Kernel> sparse_spin_kernel(const FactorGraph& graph, const SpinF
   if (!updates) return nullptr;
   const std::optional<FixedPoint> fixed = FixedPoint::of(form);
   if (!fixed) return nullptr;
-  SparseSetup setup{
-      .layout = SparseLayout(graph, form, *fixed, dynamics.site_by_site(), lanes),
-      .updates = *updates,
-      .dynamics = dynamics,
-      .variables = graph.size(),
-      .pinned = form.pinned,
-      .unit = fixed->unit(),
-      .base_energy = fixed->base_energy(),
-      .field_step = dynamics.varying_beta && has_even_fields(*fixed, graph.size()) ? 2 : 1};
+  SparseSetup setup{.layout = SparseLayout(graph, form, *fixed, dynamics.site_by_site(), lanes),
+                    .updates = *updates,
+                    .dynamics = dynamics,
+                    .variables = graph.size(),
+                    .pinned = form.pinned,
+                    .unit = fixed->unit(),
+                    .base_energy = fixed->base_energy()};
   return simple_kernel(spin_kernel_traits("sparse", std::min(lanes, dynamics.chains), dynamics),
                        [setup = std::move(setup)](int chains, Rng rng) {
                          return std::make_unique<SparseSampler>(setup, chains, rng);

@@ -155,18 +155,35 @@ class ChainRun {
     for (;;) {
       const auto quick = may_go_on() ? quick_convergence_check(batches_) : std::nullopt;
       ConvergenceStatus status = quick && !is_hopeless(*quick) ? *quick : check();
-      if (status.failure.empty() || is_hopeless(status) || !go_on(status)) return status;
+      if (status.failure.empty() || is_hopeless(status)) return status;
+      extend_cap_if_close(status);
+      if (!go_on(status)) return status;
     }
   }
 
   /// R-hat − 1 falls at best as one over the length, so chains that are still far apart after an
-  /// eighth of the cap cannot get there. Only a drawn instance's signal sets in all of a sudden.
+  /// eighth of the cap cannot get there. But a drawn instance's signal sets in all of a sudden.
+  /// Tempering and a caller's own cap wait for that, and others for an eighth of a full effort.
   [[nodiscard]] bool is_hopeless(const ConvergenceStatus& status) const {
     constexpr std::uint64_t fewest_sweeps = 1600;
-    const bool late =
-        now() >= std::max(run_.schedule.cap.value_or(0) / 8, fewest_sweeps * run_.schedule.sweep);
-    return late && (status.summary.r_hat > 1.3 || status.stuck) &&
-           run_.problem.origin != Origin::Drawn;
+    double share = 1.0 / 8;
+    if (run_.problem.origin == Origin::Drawn) {
+      if (run_.kernel.replicas() > 1 || run_.options.max_updates) return false;
+      share /= run_.options.effort;
+    }
+    const bool late = now() >= share * run_.schedule.cap.value_or(0) &&
+                      now() >= fewest_sweeps * run_.schedule.sweep;
+    return late && (status.summary.r_hat > 1.3 || status.stuck);
+  }
+
+  /// A run with a share of the effort that has nearly converged is cheaper to finish than to
+  /// repeat. Four times the length takes an R-hat of 1.03 below the limit.
+  void extend_cap_if_close(const ConvergenceStatus& status) {
+    const Run& options = run_.options;
+    if (may_go_on() || extended_ || !run_.schedule.cap || options.max_updates) return;
+    if (!status.settled || !(status.summary.r_hat < 1.03) || options.effort > 0.25) return;
+    *run_.schedule.cap *= 4;
+    extended_ = true;
   }
 
   ConvergenceStatus check() {
@@ -305,6 +322,7 @@ class ChainRun {
   double discarded_samples_ = 0;
   std::uint64_t reference_time_ = 0;
   std::uint64_t kept_from_ = 0;
+  bool extended_ = false;
 };
 
 }  // namespace

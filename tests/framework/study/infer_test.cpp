@@ -50,6 +50,26 @@ TEST_CASE("the cap is counted in updates") {
   CHECK_THAT(inference.result.advice, ContainsSubstring("max-updates"));
 }
 
+TEST_CASE("chains in a glass give up long before their million sweeps") {
+  const Instance glass = generate(registry(), "noisy-parities", {{"n", "400"}, {"alpha", "2"}}, 1);
+  const Inference inference = infer(registry(), glass, request("heat-bath"));
+  CHECK(inference.failed());
+  CHECK(inference.result.updates < 1e6 / 4 * 400 * default_chains);
+}
+
+TEST_CASE("a run with a share of the effort goes on only if it has nearly converged") {
+  const Instance pair = plain(spin_graph(matrix(2, {{0, 1, 2}}), 1, std::vector{0.1, 0.0}));
+  const auto with_sweeps = [&](double sweeps) {
+    const Request asked = request("heat-bath");
+    return infer(registry(), pair, pose(registry(), pair, asked), asked, {.effort = sweeps / 1e6})
+        .result;
+  };
+  const ChainSummary full = *with_sweeps(1e6).chains;
+  const double needed = full.burn_in + full.sweeps;
+  CHECK(with_sweeps(needed / 2).converged());
+  CHECK(with_sweeps(needed / 50).chains->sweeps <= needed / 50);
+}
+
 TEST_CASE("one stuck pair among many free spins does not pass") {
   std::vector<SymmetricMatrix::Entry> bonds{{500, 501, 30}};
   for (Variable i = 0; i < 999; ++i) bonds.push_back({i, i + 1, 0.1});

@@ -15,6 +15,8 @@ namespace {
 
 /// Planning a block's sum takes about as long as this many of its table entries.
 constexpr double planning_cost = 2e4;
+/// And the plan takes the memory of this many.
+constexpr double plan_entries = 1e3;
 /// A chain keeps the sums for the surroundings that it has met, up to this many entries.
 constexpr double most_kept_entries = 4e6;
 /// This is well above what a tight block costs, whatever order its surroundings lead to.
@@ -87,7 +89,7 @@ class BlockChain final : public Sampler {
   /// Sums a block. The result is null if surroundings that break hard constraints leave it no
   /// state.
   std::unique_ptr<BlockDraws> sum(const SampledBlock& block) {
-    kept_entries_ += block.cost + planning_cost;
+    kept_entries_ += block.cost + plan_entries;
     try {
       const Problem given{conditional(graph_, block.variables, state_, {}).build()};
       auto plan = exact::make_plan(given, {}, most_sum_entries);
@@ -116,7 +118,8 @@ double sweep_cost(const FactorGraph& graph, const Blocks& blocks) {
   for (const SampledBlock& block : blocks) {
     const double surroundings = std::pow(graph.max_states(), block.surroundings.size());
     const double sum = block.cost + planning_cost;
-    const bool all_kept = surroundings * sum * blocks.size() < most_kept_entries;
+    const bool all_kept =
+        surroundings * (block.cost + plan_entries) * blocks.size() < most_kept_entries;
     cost += all_kept ? 100.0 * block.variables.size() : sum;
   }
   return cost;

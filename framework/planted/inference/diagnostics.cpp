@@ -1,5 +1,6 @@
 #include "planted/inference/diagnostics.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/sort/pdqsort/pdqsort.hpp>
@@ -71,8 +72,9 @@ class VarianceComponents {
   [[nodiscard]] double autocovariance(std::size_t lag) const {
     double sum = 0;
     for (std::size_t chain = 0; chain < centered_.chains(); ++chain) {
-      const double* values = &centered_.values[chain * centered_.length];
-      sum += std::transform_reduce(values + lag, values + centered_.length, values, 0.0);
+      const auto values =
+          Eigen::VectorXd::Map(&centered_.values[chain * centered_.length], centered_.length);
+      sum += values.tail(centered_.length - lag).dot(values.head(centered_.length - lag));
     }
     return sum / static_cast<double>(centered_.values.size());
   }

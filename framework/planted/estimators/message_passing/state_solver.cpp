@@ -136,9 +136,15 @@ class StateSolver final : public Solver {
     std::partial_sum(edges_before.begin(), edges_before.end(), edges_before.begin());
     result.edge_agreement.resize(graph_.edge_count());
     result.pair_marginals.resize(graph_.edge_count() * cells);
-    for_each_position([&](std::size_t /*position*/, Variable i) {
+    for_each_position([&](std::size_t position, Variable i) {
+      // Positions are in another order than edges, so each variable's place is fetched ahead.
+      const Variable later =
+          layout_.variables[std::min<std::size_t>(position + 6, graph_.size() - 1)];
+      __builtin_prefetch(result.edge_agreement.data() + edges_before[later], 1);
+      for (std::size_t k = edges_before[later] * cells; k < edges_before[later + 1] * cells; k += 8)
+        __builtin_prefetch(&result.pair_marginals[k], 1);
       // A row's higher neighbours come last.
-      std::size_t slot = layout_.first_slot[i] + graph_.degree(i);
+      std::size_t slot = layout_.group_slots[position + 1];
       for (std::size_t edge = edges_before[i + 1]; edge-- > edges_before[i];) {
         result.edge_agreement[edge] = agreements[--slot];
         if (cells > 0) write_joint(arrays_, slot, &result.pair_marginals[edge * cells]);

@@ -26,6 +26,7 @@ std::vector<Domain> random_halves(const FactorGraph& graph, Rng rng, const Monit
   // 10^−4 in all, below the mean of a million random values. A dense graph needs far fewer.
   const int steps = graph.structure().dense ? 8 : 80;
   constexpr float kept = 0.15;
+  constexpr std::size_t ahead = 6;  // rows whose neighbours are being fetched
 
   const CouplingStrengths strength(graph);
   Buffer<Noise> noise(graph.size());
@@ -33,6 +34,11 @@ std::vector<Domain> random_halves(const FactorGraph& graph, Rng rng, const Monit
   Buffer<Noise> next = noise;
   const auto diffuse = [&](std::size_t begin, std::size_t end) {
     for (Variable i = begin; i < end; ++i) {
+      if (i + ahead < end && !graph.structure().dense) {
+        const SymmetricMatrix::Rows& rows = graph.couplings()->rows();
+        for (std::size_t k = rows.offsets[i + ahead]; k < rows.offsets[i + ahead + 1]; ++k)
+          __builtin_prefetch(&noise[rows.columns[k]]);
+      }
       Noise sum = Noise::Zero();
       float total = 0;
       graph.for_each_neighbor(i, [&](const Edge& edge) {

@@ -173,7 +173,8 @@ class MethodSequence {
     if (capability != Capability::Tempering && freezes_ && count_) return false;
     Run run = run_;
     run.chains = chain_count(run_, graph_);
-    run.starts = given.empty() ? starts(*run.chains) : std::move(given);
+    if (given.empty() && !starts_) starts_ = starts(*run.chains);
+    run.starts = given.empty() ? *starts_ : std::move(given);
     run.effort *= share;
     const std::optional<Job> job = find_method(capability, problem_, run);
     const bool first = capability == Capability::LocalMoves;
@@ -255,6 +256,7 @@ class MethodSequence {
   bool freezes_ = find_deterministic_factor(graph_).has_value();  ///< all chains but tempering's
   std::optional<ModeCount> count_;
   Confirmation confirmation_;
+  std::optional<std::vector<Labels>> starts_;  ///< of every sampler
   double least_r_hat_ = infinity;
   Capability quickest_ = Capability::LocalMoves;  ///< the sampler that had it
   std::vector<std::string> steps_;

@@ -82,6 +82,14 @@ def test_clear_groups_come_out_with_their_number(model, parameters, q):
     assert lengths == sorted(lengths)
 
 
+def test_faint_groups_lose_a_spare_group_and_a_needless_correction():
+    # The search misses these groups, and the eigenvectors give both modes three.
+    drawn = planted.generate("two-mode-sbm", seed=2, n=4000, m=4000)
+    learned = learned_from(drawn).learned
+    assert not learned["degree-corrected"]
+    assert (len(learned["sizes"]), len(learned["column-sizes"])) == (3, 2)
+
+
 def test_directions_and_signs_can_be_all_the_signal():
     cycle = planted.generate("directed-sbm", seed=1, n=1500)
     assert learned_from(cycle).ami > 0.8

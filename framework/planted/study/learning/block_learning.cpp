@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "planted/partition/degree_groups.hpp"
+#include "planted/partition/moves.hpp"
 #include "planted/study/learning/block_fit.hpp"
 #include "planted/study/learning/spectral_groups.hpp"
 
@@ -223,6 +224,28 @@ class BlockLearner {
     }
   }
 
+  /// A spectral start gives both modes equally many groups, and takes the correction from a search
+  /// that missed them. So the chosen groups are tried without it, and with the two closest merged.
+  void try_simpler_fits() {
+    const auto replaces_chosen = [&](Form form, const partition::Groups& groups) {
+      const double before = chosen_.length;
+      BlockFit fit = fitter_.fit_to(form, groups);
+      fitter_.sum_over_labels(fit, before);
+      consider(std::move(fit));
+      return chosen_.length < before;
+    };
+    const Form plain{chosen_.form.affinities, false};
+    if (chosen_.form != plain && std::ranges::count(search_.forms, plain) > 0)
+      replaces_chosen(plain, {chosen_.labels.begin(), chosen_.labels.end()});
+    partition::Moves moves(fitter_.network(), {}, Rng(search_.seed, Stream::Method),
+                           search_.monitor);
+    for (bool gained = given_ == 0; gained;) {
+      partition::Partition parts(fitter_.code(), chosen_.form,
+                                 {chosen_.labels.begin(), chosen_.labels.end()});
+      gained = replaces_chosen(chosen_.form, moves.merge(parts, 1, 1, 1).groups);
+    }
+  }
+
   void try_spectral_starts() {
     SpectralCount count{chosen_.groups + (given_ > 0 ? 0 : 1),
                         std::min(most_spectral_groups, fitter_.network().size() / 2), given_};
@@ -231,6 +254,7 @@ class BlockLearner {
     const bool corrected = chosen_.form.degree_corrected;
     const auto first = spectral_groups(fitter_.network(), count, task_.run);
     if (!first) return;
+    const double searched = chosen_.length;
     // Near a threshold some eigenvalues stay in the noise, so more groups are tried while that
     // gains.
     for (double length = start_from(*first, corrected), before = infinity;
@@ -239,6 +263,7 @@ class BlockLearner {
       const auto more = spectral_groups(fitter_.network(), count, task_.run);
       before = std::exchange(length, more ? start_from(*more, corrected, length) : infinity);
     }
+    if (chosen_.length < searched && chosen_.summed) try_simpler_fits();
     start_as_dense_from(*first);
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planted/graph/chain_state.hpp"
 #include "planted/graph/energy.hpp"
 #include "planted/graph/spin_form.hpp"
 #include "planted/plugin/plugin.hpp"
@@ -19,14 +20,15 @@ constexpr std::size_t largest_listed_complete_graph = 100;
 void descend(const FactorGraph& graph, Labels& state, const Monitor& monitor) {
   constexpr int most_passes = 20;
   constexpr double rounding = 1e-12;
-  std::vector<double> totals = state_totals(graph, state);
+  ChainState chain(graph);
+  chain.assign(state);
   std::vector<LogWeight> weights(graph.max_states());
   bool moved = true;
   for (int pass = 0; moved && pass < most_passes; ++pass) {
     moved = false;
     for (Variable i = 0; i < graph.size(); ++i) {
       if (i % 1024 == 0) monitor.throw_if_stopped();
-      local_log_weights(graph, state, totals, i, std::span(weights).first(graph.states(i)));
+      chain.log_weights(i, weights);
       State best = state[i];
       for (int next = 0; next < graph.states(i); ++next) {
         const double gain = weights[next].log_ratio(weights[best]);
@@ -35,10 +37,7 @@ void descend(const FactorGraph& graph, Labels& state, const Monitor& monitor) {
         }
       }
       if (best == state[i]) continue;
-      if (graph.all_pairs()) {
-        totals[state[i]] -= graph.all_pairs()->weights[i];
-        totals[best] += graph.all_pairs()->weights[i];
-      }
+      chain.set(i, best, weights);
       state[i] = best;
       moved = true;
     }

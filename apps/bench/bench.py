@@ -6,14 +6,16 @@ a missed target is only reported, since timings vary from machine to machine.
 
 import argparse
 import importlib
+import math
 import os
 import pkgutil
 import statistics
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
-from harness import Bench, Outcome, Row, RowFailed, built_command, play
+from harness import Bench, Contest, Outcome, Peer, Row, RowFailed, built_command, play
 
 HERE = Path(__file__).resolve().parent
 LINE = "{:<26} {:>9} {:<10} {:<15} {:>9} {:>7} {:>15} {:>7}  {}"
@@ -41,6 +43,16 @@ def describe(row: Row, unit: str, outcome: Outcome) -> str:
         "" if target is None else number(target),
         "" if target is None else "MISSED" if outcome.missed else "met",
     ).rstrip()
+
+
+def against_baseline(row: Row, baseline: Bench) -> Row:
+    """The row with an earlier build as its only peer. Within a tenth counts as level."""
+
+    def prepare(bench: Bench) -> Contest:
+        earlier = Peer("baseline", row.prepare(baseline).ours, 0.9)
+        return replace(row.prepare(bench), peers=[earlier], tolerance=math.inf)
+
+    return Row(row.name, prepare)
 
 
 def run_rows(rows: list[Row], bench: Bench, rounds: int) -> int:
@@ -72,6 +84,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", help="run the rows whose names start with these")
     parser.add_argument("--quick", action="store_true", help="shorter runs, and no large rows")
     parser.add_argument("--list", action="store_true", help="print the rows' names")
+    parser.add_argument("--floor", type=Path, help="compare with this earlier command instead")
     arguments = parser.parse_args()
 
     rows = all_rows()
@@ -88,6 +101,10 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory(prefix="planted-bench-") as scratch:
         bench = Bench(built_command(), Path(scratch), arguments.quick)
+        if arguments.floor:
+            own = Path(tempfile.mkdtemp(dir=scratch))
+            baseline = Bench(arguments.floor, own, arguments.quick, has_package=False)
+            rows = [against_baseline(row, baseline) for row in rows]
         return run_rows(rows, bench, rounds=3 if arguments.quick else 5)
 
 

@@ -50,6 +50,7 @@ class Bench:
     scratch: Path
     quick: bool = False
     patience: float | None = None  # the seconds after which a command is given up
+    has_package: bool = True  # a process can import only one build's
     instances: dict[str, Path] = field(default_factory=dict)
 
     def planted(self, words: str, *more: object, threads: int = 1) -> dict[str, Any]:
@@ -75,6 +76,8 @@ class Bench:
 
     def package(self) -> Any:
         """The Python package that was built beside the command."""
+        if not self.has_package:
+            raise RowFailed("an earlier build is timed only through its command")
         folder = str(self.command.parent.parent / "python")
         if folder not in sys.path:
             sys.path.insert(0, folder)

@@ -123,6 +123,17 @@ TEST_CASE("the vector kernel for parities and clauses finds the fixed point of t
   });
 }
 
+TEST_CASE("bp follows a long chain of implications to its end") {
+  constexpr Variable n = 400;
+  GraphBuilder builder(n, 2);
+  for (Variable i = 0; i + 2 < n; ++i)
+    builder.add_clause(std::array<Literal, 3>{{{i, 0}, {i + 1, 0}, {i + 2, 1}}});
+  const Result bp = solved_by("bp", builder.build().pinned(std::array{Pin{0, 1}, Pin{1, 1}}));
+  CHECK(bp.converged());
+  CHECK(bp.marginals[n - 1][0] == 0);
+  CHECK(bp.log_z.value() == Approx(0).margin(1e-6));
+}
+
 TEST_CASE("bp does not pass as converged where deterministic factors mislead it") {
   // Two checks that differ in one member tie those members together, which no message shows.
   const FactorGraph graph = GraphBuilder(4, 2)

@@ -7,6 +7,7 @@
 #include "planted/estimators/message_passing/parity_kernel.hpp"
 #include "planted/estimators/message_passing/propagation.hpp"
 #include "planted/graph/bit_terms.hpp"
+#include "planted/graph/constraints.hpp"
 
 namespace planted::message_passing {
 namespace {
@@ -155,7 +156,7 @@ class ParitySolver final : public Solver {
     return {sizes_, parity_groups_, members_.data(), messages_.data(), noise_.data()};
   }
 
-  const FactorGraph& graph_;
+  FactorGraph graph_;
   const Monitor& monitor_;
   std::vector<std::uint32_t> sizes_;
   std::size_t parity_groups_ = 0;
@@ -175,7 +176,8 @@ std::unique_ptr<Solver> parity_solver(const FactorGraph& graph, const Monitor& m
     return term.penalty <= strongest_parity || std::isinf(term.penalty);
   };
   if (!has_only_bit_terms(graph, is_resolved)) return nullptr;
-  return std::make_unique<ParitySolver>(graph, monitor);
+  // A message that is cut off would fade along a chain of implications, so logic follows those.
+  return std::make_unique<ParitySolver>(arc_consistent(graph), monitor);
 }
 
 }  // namespace planted::message_passing

@@ -90,14 +90,17 @@ BeliefLaw BeliefLaw::plus(const BeliefLaw& other) const {
 BeliefLaw BeliefLaw::times(const BeliefLaw& other) const {
   const BeliefGrid::Interpolation* product = BeliefGrid::get().products.data();
   BeliefLaw law;
+  // Apart from `law`, or a compiler joins the two stores into one that the next load must wait for.
+  BeliefLaw upper;
   for (int i = 0; i <= levels; product += ++i) {
     if (mass_[i] == 0 && other.mass_[i] == 0) continue;
     for (int j = 0; j <= i; ++j) {
       const double both = (mass_[i] * other.mass_[j]) + (j < i ? mass_[j] * other.mass_[i] : 0);
       law.mass_[product[j].lower] += both * (1 - product[j].upper_share);
-      law.mass_[product[j].lower + 1] += both * product[j].upper_share;
+      upper.mass_[product[j].lower + 1] += both * product[j].upper_share;
     }
   }
+  for (int k = 0; k <= levels; ++k) law.mass_[k] += upper.mass_[k];
   law.normalize();
   return law;
 }

@@ -33,6 +33,11 @@ HWY_INLINE Floats minority(Floats log_odds) {
   return hn::Div(odds, hn::Add(odds, all(1)));
 }
 
+HWY_INLINE Floats chance_of_one(Floats log_odds) {
+  const Floats small = minority(log_odds);
+  return hn::IfThenElse(hn::Lt(log_odds, all(0)), hn::Sub(all(1), small), small);
+}
+
 /// The chance that exactly one of two things goes wrong.
 HWY_INLINE Floats either(Floats one, Floats other) {
   return hn::MulAdd(one, hn::NegMulAdd(all(2), other, all(1)), other);
@@ -73,9 +78,8 @@ HWY_INLINE void pass_clauses(std::size_t size, Floats noise, float* HWY_RESTRICT
                        HWY_ATTR { return hn::MulAdd(one, hn::Sub(all(1), other), other); };
   Floats before = all(0);
   for (std::size_t k = 0; k < size; ++k, scratch += 2 * lanes) {
-    const Floats log_odds = hn::Xor(cavity(k), hn::And(signs(k), hn::SignBit(Tag())));
-    const Floats small = minority(log_odds);
-    const Floats holds = hn::IfThenElse(hn::Lt(log_odds, all(0)), small, hn::Sub(all(1), small));
+    const Floats holds =
+        chance_of_one(hn::Xor(cavity(k), hn::AndNot(signs(k), hn::SignBit(Tag()))));
     store(holds, scratch);
     store(before, scratch + lanes);
     before = any(before, holds);
@@ -147,9 +151,7 @@ double update_chances(std::span<const double> totals, float* chances) {
   for (std::size_t first = 0; first < totals.size(); first += lanes) {
     std::copy_n(&totals[first], lanes, log_odds.begin());
     for (std::size_t lane = 0; lane < lanes; lane += hn::Lanes(Tag())) {
-      const Floats own = load(&log_odds[lane]);
-      const Floats small = minority(own);
-      const Floats chance = hn::IfThenElse(hn::Lt(own, all(0)), hn::Sub(all(1), small), small);
+      const Floats chance = chance_of_one(load(&log_odds[lane]));
       const Floats change = hn::Sub(chance, load(chances + first + lane));
       store(chance, chances + first + lane);
       squares += hn::GetLane(hn::SumOfLanes(Tag(), hn::Mul(change, change)));
